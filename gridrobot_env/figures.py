@@ -1,0 +1,118 @@
+"""Still pictures of paths on a board, fit for print."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from gridrobot_env import paint
+from gridrobot_env.board import Board, Cell
+from gridrobot_env.catalogue import BoardLike, make_board
+from gridrobot_env.checks import whole
+from gridrobot_env.paint import Image, Point, pygame
+from gridrobot_env.runlog import Trail
+from gridrobot_env.world import BUMP, DIRECTIONS
+
+_OVERSAMPLING = 3
+_LANES = (0, 1, -1, 2, -2, 3, -3)
+_EARLY, _LATE = (120, 200, 240), (10, 40, 130)
+_PALETTE = (paint.BLUE, (230, 150, 0), (0, 150, 110), (190, 100, 160), (86, 180, 233))
+
+Bumps = Counter[tuple[Cell, int | None]]
+
+
+def draw_paths(
+    board: BoardLike,
+    paths: Iterable[Sequence[Cell] | Trail] = (),
+    file: str | os.PathLike[str] | None = None,
+    *,
+    cell_size: int = 32,
+    layout: int | None = None,
+) -> Image:
+    """Draw paths on a board and return the RGB image. Needs no display.
+
+    One path darkens from its start to its end; several get a colour each. Each visit to a cell has
+    a lane of its own, so revisits stay apart. A red mark is a bump, with their number if several.
+
+    Args:
+        board: anything that `board=` takes.
+        paths: each a list of `(row, col)`, such as the positions in `info` (a repeated cell is a
+            bump), or a `Trail` from the environment or its log.
+        file: where to save the picture as well.
+        cell_size: pixels for a cell; less on large boards, so that the picture fits 2,048.
+        layout: which alternative to draw. By default that of the first `Trail`, or the first.
+    """
+    whole_board, paths = make_board(board), list(paths)
+    layouts = {path.layout for path in paths if isinstance(path, Trail)}
+    if layout is not None:
+        layouts.add(whole("layout", layout, 0, len(whole_board.layouts) - 1))
+    if len(layouts) > 1:
+        raise ValueError("the paths lie on different alternatives: draw a picture for each")
+    shown = whole_board.alternative(layouts.pop() if layouts else 0)
+    fitted = paint.fitting_scale(*shown.shape, whole("cell_size", cell_size, 1, 256), 2048)
+    oversampling = _OVERSAMPLING if fitted >= 8 else 1
+    scale = fitted * oversampling
+
+    surface = paint.background(shown, scale)
+    visits: Counter[Cell] = Counter()
+    bumps: Bumps = Counter()
+    for number, path in enumerate(paths):
+        points = []
+        for cell in _cells(shown, path, bumps):
+            shift = _LANES[visits[cell] % len(_LANES)] * scale * 0.125
+            visits[cell] += 1
+            x, y = paint.centre(cell, scale)
+            points.append((x + shift, y + shift))
+        colour = _PALETTE[number % len(_PALETTE)]
+        _stroke(surface, points, (_EARLY, _LATE) if len(paths) == 1 else (colour, colour), scale)
+    for (cell, direction), count in bumps.items():
+        paint.mark_bump(surface, cell, direction, scale, count)
+
+    surface = pygame.transform.smoothscale_by(surface, 1 / oversampling)
+    if file is not None:
+        pygame.image.save(surface, os.fspath(file))
+    return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1))
+
+
+def _cells(board: Board, path: Sequence[Cell] | Trail, bumps: Bumps) -> list[Cell]:
+    """The cells that a path goes through. Its bumps are added to `bumps`."""
+    if isinstance(path, Trail):
+        cells = path._replace(layout=0).cells(board)
+        sides: list[int | None] = [move - BUMP for move in path.moves]
+    else:
+        cells = [(int(row), int(col)) for row, col in path]
+        sides = [_only_wall(board, cell) for cell in cells]
+    walls = board.walls
+    for row, col in cells:
+        if not (0 <= row < walls.shape[0] and 0 <= col < walls.shape[1]) or walls[row, col]:
+            raise ValueError(f"a path goes through ({row}, {col}), which is no free cell")
+    moved = cells[:1]
+    for (before, cell), side in zip(pairwise(cells), sides, strict=False):
+        if cell == before:
+            bumps[cell, side] += 1
+        else:
+            moved.append(cell)
+    return moved
+
+
+def _only_wall(board: Board, cell: Cell) -> int | None:
+    index = cell[0] * board.shape[1] + cell[1]
+    code = board.cells[index] if 0 <= index < len(board.cells) else 0
+    sides = [action for action in range(len(DIRECTIONS)) if code >> action & 1]
+    return sides[0] if len(sides) == 1 else None
+
+
+def _stroke(
+    surface: pygame.Surface, points: list[Point], colours: tuple[paint.Colour, ...], scale: float
+) -> None:
+    half = max(1.0, scale * 0.05)
+    first = colour = pygame.Color(colours[0])
+    for number, (start, end) in enumerate(pairwise(map(pygame.Vector2, points)), 1):
+        colour = first.lerp(colours[1], number / (len(points) - 1))
+        side = (end - start).normalize().rotate(90) * half
+        pygame.draw.polygon(surface, colour, (start + side, end + side, end - side, start - side))
+        pygame.draw.circle(surface, colour, end, half)
+    if points:
+        pygame.draw.circle(surface, colour, points[-1], half * 3.4)

@@ -1,0 +1,28 @@
+"""The world's dataclasses as NumPy records, which compiled code can read and write."""
+
+from dataclasses import fields
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from gridrobot_env.world import Robot, Rules
+
+
+def _dtype(kind: type) -> np.dtype[np.void]:
+    codes: dict[Any, str] = {int: "i8", float: "f8", bool: "?", tuple[int, ...]: "(16,)i8"}
+    return np.dtype([(field.name, codes[field.type]) for field in fields(kind)], align=True)
+
+
+ROBOT, RULES = _dtype(Robot), _dtype(Rules)
+_robot_values = attrgetter(*(field.name for field in fields(Robot)))
+
+
+def robot_record(robot: Robot) -> Any:
+    return np.array([_robot_values(robot)], ROBOT)[0]
+
+
+@lru_cache(maxsize=64)
+def rules_record(rules: Rules) -> Any:
+    return np.array([tuple(getattr(rules, field.name) for field in fields(rules))], RULES)[0]
