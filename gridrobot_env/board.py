@@ -213,6 +213,9 @@ class Board:
     def __str__(self) -> str:
         return self.to_text()
 
+    def describe(self) -> str:
+        more = f" (the first of {len(self.layouts)} alternatives)" if len(self.layouts) > 1 else ""
+        return f"{self.shape[0]} x {self.shape[1]}, shortest path {self.shortest}{more}"
+
     def __repr__(self) -> str:
-        more = f", first of {len(self.layouts)}" if len(self.layouts) > 1 else ""
-        return f"<Board {self.shape[0]} x {self.shape[1]}, shortest path {self.shortest}{more}>"
+        return f"<Board {self.describe()}>"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from importlib import import_module
+from importlib.util import find_spec
 from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
@@ -29,12 +30,15 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
     return value
 
 
+def check_installed(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise MissingExtra(
+            f"{module} is not installed: it comes with the extra '{extra}'. "
+            f'In your clone of GridRobot, run: pip install ".[{extra}]"'
+        )
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
-    try:
-        return import_module(module)
-    except ModuleNotFoundError as error:
-        raise MissingExtra(
-            f"{error.name} is not installed: it comes with the extra '{extra}'. "
-            f'In your clone of GridRobot, run: pip install ".[{extra}]"'
-        ) from error
+    check_installed(module, extra)
+    return import_module(module)

@@ -1,9 +1,9 @@
 """Still pictures of paths on a board, fit for print."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from gridrobot_env.runlog import Trail
 from gridrobot_env.world import BUMP, DIRECTIONS
 
 _OVERSAMPLING = 3
-_LANES = (0, 1, -1, 2, -2, 3, -3)
+_LANES = (0, 1, -1, 2, -2)
 _EARLY, _LATE = (120, 200, 240), (10, 40, 130)
 _PALETTE = (paint.BLUE, (230, 150, 0), (0, 150, 110), (190, 100, 160), (86, 180, 233))
 
@@ -33,7 +33,7 @@ def draw_paths(
 ) -> Image:
     """Draw paths on a board and return the RGB image. Needs no display.
 
-    One path darkens from its start to its end; several get a colour each. Each visit to a cell has
+    One path darkens from its start to its end; several get a colour each. Each pass along a way has
     a lane of its own, so revisits stay apart. A red mark is a bump, with their number if several.
 
     Args:
@@ -56,15 +56,10 @@ def draw_paths(
     scale = fitted * oversampling
 
     surface = paint.background(shown, scale)
-    visits: Counter[Cell] = Counter()
+    used: dict[frozenset[Cell], Counter[int]] = defaultdict(Counter)
     bumps: Bumps = Counter()
     for number, path in enumerate(paths):
-        points = []
-        for cell in _cells(shown, path, bumps):
-            shift = _LANES[visits[cell] % len(_LANES)] * scale * 0.125
-            visits[cell] += 1
-            x, y = paint.centre(cell, scale)
-            points.append((x + shift, y + shift))
+        points = _in_lanes(_cells(shown, path, bumps), used, scale)
         colour = _PALETTE[number % len(_PALETTE)]
         _stroke(surface, points, (_EARLY, _LATE) if len(paths) == 1 else (colour, colour), scale)
     for (cell, direction), count in bumps.items():
@@ -95,6 +90,34 @@ def _cells(board: Board, path: Sequence[Cell] | Trail, bumps: Bumps) -> list[Cel
         else:
             moved.append(cell)
     return moved
+
+
+def _in_lanes(
+    cells: list[Cell], used: dict[frozenset[Cell], Counter[int]], scale: float
+) -> list[Point]:
+    """Points along a path. Each straight stretch takes the lane least used on its edges."""
+    points = [paint.centre(cell, scale) for cell in cells[:1]]
+    was_upright = None
+    for (down, right), group in groupby(pairwise(cells), lambda e: np.subtract(*e).tolist()):
+        edges = list(group)
+        counts = [used[frozenset(edge)] for edge in edges]
+        lane = min(_LANES, key=lambda lane: sum(count[lane] for count in counts))
+        for count in counts:
+            count[lane] += 1
+        upright = abs(down) > abs(right)
+        shift = (lane * scale * 0.14, 0) if upright else (0, lane * scale * 0.14)
+        along = [
+            np.add(paint.centre(cell, scale), shift)
+            for cell in (edges[0][0], *(e[1] for e in edges))
+        ]
+        corner = (along[0][0], points[-1][1]) if upright else (points[-1][0], along[0][1])
+        if was_upright in (upright, None):  # a turn back, or the start: step across to the lane
+            points.append(corner)
+        else:
+            points[-1] = corner
+        points += [(x, y) for x, y in along[1:]]
+        was_upright = upright
+    return [point for point, _ in groupby(points)]
 
 
 def _only_wall(board: Board, cell: Cell) -> int | None:

@@ -149,7 +149,9 @@ class Fleet:
     def steps_taken(self) -> int:
         return int(self.robots["clock"].sum())
 
-    def reset(self, seeds: Sequence[int | None] | None, mask: Mask | None = None) -> tuple[Any, Any]:
+    def reset(
+        self, seeds: Sequence[int | None] | None, mask: Mask | None = None
+    ) -> tuple[Any, Any]:
         """Seed and restart the masked robots (by default all), as `restart` does."""
         if mask is None:
             mask = np.ones(self.count, bool)

@@ -89,7 +89,9 @@ class Painter:
             x = surface.blit(part, (x, self._panel_top + 2)).right + 14
         if note:
             text = label(note, 20, paint.BLUE)
-            surface.blit(text, text.get_rect(right=self._size[1] - _MARGIN, top=self._panel_top + 2))
+            surface.blit(
+                text, text.get_rect(right=self._size[1] - _MARGIN, top=self._panel_top + 2)
+            )
         return image
 
 

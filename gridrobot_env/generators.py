@@ -133,7 +133,9 @@ def _span(name: str, value: Any, option: Option) -> tuple[Any, Any]:
 
 def _split_of(board: Board) -> str:
     """Decided by the board itself, so that no seed can put one board into both pools."""
-    return ("train", "test")[hashlib.sha256(min(b.cells for b in board.alternatives)).digest()[0] & 1]
+    return ("train", "test")[
+        hashlib.sha256(min(b.cells for b in board.alternatives)).digest()[0] & 1
+    ]
 
 
 def generate(spec: Mapping[str, Any]) -> Board:

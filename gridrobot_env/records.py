@@ -26,3 +26,10 @@ def robot_record(robot: Robot) -> Any:
 @lru_cache(maxsize=64)
 def rules_record(rules: Rules) -> Any:
     return np.array([tuple(getattr(rules, field.name) for field in fields(rules))], RULES)[0]
+
+
+def seeded_robot(stream: int) -> Any:
+    """A robot's record with nothing but its random stream, ready for `restart`."""
+    robot = np.zeros(1, ROBOT)[0]
+    robot["stream"] = stream
+    return robot

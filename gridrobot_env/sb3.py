@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from gridrobot_env import fleet
 from gridrobot_env.checks import one_of, require
 from gridrobot_env.fleet import Fleet
 from gridrobot_env.settings import RENDER_MODES
+from gridrobot_env.single import GridRobotEnv
 from gridrobot_env.viewer import FPS
 
 require("stable_baselines3", "baselines")
@@ -22,9 +24,18 @@ Info = dict[str, Any]
 
 def make_vec_env(n_envs: int = 1, seed: int | None = None, **arguments: Any) -> "GridRobotVecEnv":
     """`n_envs` GridRobots for SB3. Takes the environment's arguments and `max_episode_steps`."""
-    envs = GridRobotVecEnv(Fleet(n_envs, **{"render_mode": None, **arguments}))
+    envs = GridRobotVecEnv(Fleet(n_envs, **arguments))
     if seed is not None:
         envs.seed(seed)
+    return envs
+
+
+def copies_of(env: GridRobotEnv, n_envs: int, seed: int) -> "GridRobotVecEnv":
+    """Environments with the board and the settings of `env`, which write to its log."""
+    envs = make_vec_env(n_envs, seed, board=env.board, **asdict(env.settings))
+    if env.log is not None:
+        envs.fleet.start_log(env.log.paths)
+        envs.fleet.log = env.log
     return envs
 
 
@@ -103,7 +114,9 @@ class GridRobotVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         owners = [o for o in (self.fleet, self.fleet.settings, self) if hasattr(o, attr_name)]
-        return [getattr(owners[0] if owners else self, attr_name) for _ in self._get_indices(indices)]
+        return [
+            getattr(owners[0] if owners else self, attr_name) for _ in self._get_indices(indices)
+        ]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         if hasattr(self.fleet, attr_name) or hasattr(self.fleet.settings, attr_name):

@@ -1,6 +1,6 @@
 """The arguments that all three environments share: checked once, and turned into rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
@@ -46,6 +46,9 @@ class Settings:
             slip=round(self.slip * SLIP_RANGE),
             misreadings=(*(round(c * NOISE_RANGE) for c in accumulate(chances)), NOISE_RANGE),
         )
+
+    def calm(self) -> "Settings":
+        return replace(self, sensor_noise=0.0, slip=0.0)
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(-1, 1, (4 * int(self.history),), np.int8)

@@ -125,7 +125,10 @@ class GridRobotEnv(gym.Env[Observation, Any]):
         restart(self._board.cells, self._board.layouts, self.rules, robot)
         if self.render_mode == "human":
             self.render()
-        info = {"position": divmod(robot.cell - robot.offset, robot.width), "shortest": robot.shortest}
+        info = {
+            "position": divmod(robot.cell - robot.offset, robot.width),
+            "shortest": robot.shortest,
+        }
         return self.observation(), info
 
     def observation(self) -> Observation:

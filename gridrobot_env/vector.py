@@ -10,7 +10,6 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from gridrobot_env import fleet
-from gridrobot_env.catalogue import BoardLike
 from gridrobot_env.checks import one_of
 from gridrobot_env.fleet import Fleet, Mask
 from gridrobot_env.settings import RENDER_MODES

@@ -1,0 +1,1 @@
+"""The agents that the Hebbian ones are compared with."""

@@ -1,0 +1,109 @@
+"""The parameters of the Stable-Baselines3 baselines, under SB3's names. Needs no torch."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from agents.parameters import Parameters, Positive, Range, Rate, Share
+
+Count = Annotated[int, Field(ge=1, le=10**7)]
+
+
+class DeepParameters(Parameters):
+    n_envs: int = Field(1, ge=1, le=8, description="environments that share the budget")
+    layers: int = Field(2, ge=0, le=16, description="hidden layers")
+    width: int = Field(64, ge=1, le=4096, description="units in a hidden layer")
+    activation: Literal["Tanh", "ReLU"] = "Tanh"
+    gamma: Share = 0.99
+    weight_decay: Rate = Field(0.0, description="if not 0, the optimiser is AdamW with this decay")
+
+    def algorithm_arguments(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"n_envs", "layers", "width", "activation", "weight_decay"})
+
+
+class A2CParameters(DeepParameters):
+    learning_rate: Positive = 7e-4
+    n_steps: Count = 5
+    gae_lambda: Share = 1.0
+    ent_coef: Rate = 0.0
+    vf_coef: Rate = 0.5
+    max_grad_norm: Positive = 0.5
+
+    search_space: ClassVar = {
+        "learning_rate": Range(1e-4, 1e-2, log=True),
+        "n_envs": [1, 4, 8],
+        "n_steps": [5, 10, 25],
+        "ent_coef": Range(1e-4, 0.1, log=True),
+        "gamma": Range(0.9, 1),
+    }
+
+
+class RecurrentPPOParameters(A2CParameters):
+    learning_rate: Positive = 3e-4
+    n_steps: int = Field(128, ge=2, le=10**7)
+    batch_size: int = Field(128, ge=2, le=10**7)
+    n_epochs: Count = 10
+    gae_lambda: Share = 0.95
+    clip_range: Positive = 0.2
+    normalize_advantage: bool = True
+
+
+class PPOParameters(RecurrentPPOParameters):
+    n_envs: int = Field(8, ge=1, le=8, description="environments that share the budget")
+    learning_rate: Positive = 1e-3
+    n_steps: int = Field(50, ge=2, le=10**7)
+    batch_size: int = Field(200, ge=2, le=10**7)
+    ent_coef: Rate = 0.01
+
+    # With 8 environments these rollouts divide a budget of 20,000, and the batches divide them.
+    search_space: ClassVar = {
+        "learning_rate": Range(3e-4, 1e-2, log=True),
+        "n_steps": [25, 50, 125],
+        "batch_size": [100, 200],
+        "n_epochs": [4, 10],
+        "gamma": Range(0.88, 1),
+        "gae_lambda": Range(0.6, 1),
+        "clip_range": Range(0.1, 0.4),
+        "ent_coef": Range(1e-3, 0.15, log=True),
+        "normalize_advantage": [True, False],
+        "weight_decay": Range(1e-3, 1, log=True),
+        "layers": [1, 2],
+        "activation": ["Tanh", "ReLU"],
+    }
+    first_trial: ClassVar = {
+        "learning_rate": 0.001,
+        "n_steps": 50,
+        "batch_size": 200,
+        "n_epochs": 10,
+        "gamma": 0.99,
+        "gae_lambda": 0.95,
+        "clip_range": 0.2,
+        "ent_coef": 0.01,
+        "normalize_advantage": True,
+        "weight_decay": 0.001,
+        "layers": 2,
+        "activation": "Tanh",
+    }
+
+
+class DQNParameters(DeepParameters):
+    activation: Literal["Tanh", "ReLU"] = "ReLU"
+    learning_rate: Positive = 1e-4
+    buffer_size: Count = 1_000_000
+    learning_starts: int = Field(100, ge=0)
+    batch_size: Count = 32
+    train_freq: Count = 4
+    target_update_interval: Count = 10_000
+    exploration_fraction: Annotated[float, Field(gt=0, le=1)] = 0.1
+    exploration_final_eps: Share = 0.05
+
+    search_space: ClassVar = {
+        "learning_rate": Range(1e-4, 1e-2, log=True),
+        "target_update_interval": [100, 500, 2000],
+        "exploration_fraction": Range(0.05, 0.6),
+        "exploration_final_eps": Range(0.005, 0.1, log=True),
+        "gamma": Range(0.85, 1),
+    }
+
+    def hints(self) -> list[str]:
+        return ["when the test changes (ε restarts, and the replay buffer is emptied)"]

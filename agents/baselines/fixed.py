@@ -1,0 +1,49 @@
+"""Two agents that do not learn: the floor, and what a hand-made reflex achieves."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from agents.base import RuleAgent
+from agents.parameters import Parameters, State
+from agents.rule import Mind, Rule, Vector, no_reinforcement, no_update, uniform
+from gridrobot_env.jit import jitable
+
+
+@jitable
+def choose_at_random(mind: Mind, inputs: Vector) -> int:
+    return int(uniform(mind) * mind.actions)
+
+
+class RandomAgent(RuleAgent):
+    RULE = Rule("random", Parameters, choose_at_random, no_update, no_reinforcement)
+
+
+@jitable
+def follow_wall(mind: Mind, inputs: Vector) -> int:
+    """Pledge's method: go forth; at a wall, keep a hand on it until the turns add up to none."""
+    away = 1 if mind.left_hand else -1
+    turns = mind.working[0]  # quarter turns away from the wall, since last heading forth freely
+    if turns:
+        turns -= 1
+    for _ in range(4):
+        if inputs[turns * away & 3] < 0:
+            break
+        turns += 1
+    mind.working[0] = turns
+    return int(turns * away & 3)
+
+
+class WallFollowerParameters(Parameters):
+    left_hand: bool = Field(True, description="keep the wall on the left, not on the right")
+
+    def state(self, inputs: int, actions: int) -> State:
+        return {"working": ("i8", (1,))}
+
+    def hints(self) -> list[str]:
+        return ["what the sensors mean", "that the goal lies forth"]
+
+
+class WallFollowerAgent(RuleAgent):
+    RULE = Rule("wall-follower", WallFollowerParameters, follow_wall, no_update, no_reinforcement)
+    GRID_ONLY: ClassVar = True

@@ -1,0 +1,107 @@
+"""Tabular Q(λ) on the observation, with replacing traces."""
+
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from agents.baselines.table import TableAgent, TableParameters, key_of, slot_of
+from agents.parameters import Range, Share, State
+from agents.rule import GREEDY, LEARNING, Mind, Rule, Run, Vector, uniform
+from gridrobot_env.jit import jitable
+
+_TRACE = 128  # steps that credit can reach back
+_FADED = 0.01
+
+
+@jitable
+def choose(mind: Mind, inputs: Vector) -> int:
+    """Epsilon-greedy, with ties drawn at random. On the way, finish the last step's update."""
+    key = key_of(inputs)
+    slot = slot_of(mind, key)
+    if mind.mode == LEARNING:
+        if mind.keys[slot] != key:
+            mind.keys[slot] = key
+            for action in range(mind.actions):
+                mind.values[slot, action] = mind.initial
+        if mind.steps:
+            back_up(mind, mind.reward + mind.gamma * mind.values[slot, _best(mind, slot)])
+    explore = mind.mode != GREEDY and uniform(mind) < mind.epsilon
+    if explore or mind.keys[slot] != key:
+        action = 0 if mind.mode == GREEDY else int(uniform(mind) * mind.actions)
+    else:
+        action = _best(mind, slot)
+    if mind.mode == LEARNING:
+        mind.visited[mind.steps % _TRACE] = slot * mind.actions + action
+        mind.stamps[slot, action] = mind.clock
+    return action
+
+
+@jitable
+def _best(mind: Mind, slot: int) -> int:
+    values = mind.values[slot]
+    best, ties = 0, 1
+    for action in range(1, len(values)):
+        if values[action] > values[best]:
+            best, ties = action, 1
+        elif values[action] == values[best] and mind.mode != GREEDY:
+            ties += 1
+            best = action if uniform(mind) * ties < 1 else best
+    return best
+
+
+@jitable
+def note_reward(mind: Mind, inputs: Vector, action: int, bumped: bool, reward: float) -> None:
+    mind.reward = reward
+
+
+@jitable
+def end_run(mind: Mind, run: Run) -> None:
+    back_up(mind, mind.reward)
+
+
+@jitable
+def back_up(mind: Mind, target: Any) -> None:
+    """Move the last choice's value towards `target`, and the earlier ones' by their traces."""
+    actions = len(mind.potentials)
+    slot, action = divmod(mind.visited[(mind.steps - 1) % _TRACE], actions)
+    change = mind.learning_rate * (target - mind.values[slot, action])
+    trace = 1.0
+    for age in range(1, min(mind.steps, _TRACE) + 1):
+        slot, action = divmod(mind.visited[(mind.steps - age) % _TRACE], actions)
+        if mind.stamps[slot, action] == mind.clock - age:  # only its latest visit counts
+            mind.values[slot, action] += trace * change
+        trace *= mind.gamma * mind.trace_decay
+        if trace < _FADED:
+            break
+
+
+class QLearningParameters(TableParameters):
+    learning_rate: Share = 0.1
+    gamma: Share = Field(0.97, description="discount")
+    trace_decay: Share = Field(0.9, description="λ")
+    epsilon: Share = Field(0.05, description="chance of a random move")
+    initial: float = Field(0.0, ge=-1e6, le=1e6, description="the value of a move never tried")
+
+    per_run = ("visited", "stamps", "reward")
+    search_space: ClassVar = {
+        "learning_rate": Range(0.005, 0.5, log=True),
+        "gamma": Range(0.85, 1),
+        "trace_decay": Range(0.5, 1),
+        "epsilon": Range(0.003, 0.3, log=True),
+        "initial": Range(0, 1),
+    }
+    first_trial: ClassVar = {
+        "learning_rate": 0.1,
+        "gamma": 0.97,
+        "trace_decay": 0.9,
+        "epsilon": 0.05,
+        "initial": 0.0,
+    }
+
+    def state(self, inputs: int, actions: int) -> State:
+        traces: State = {"visited": ("i8", (_TRACE,)), "stamps": ("i8", (self.capacity, actions))}
+        return {**super().state(inputs, actions), **traces, "reward": "f8"}
+
+
+class QLearningAgent(TableAgent):
+    RULE = Rule("q-learning", QLearningParameters, choose, note_reward, end_run)

@@ -1,0 +1,80 @@
+"""Williams's REINFORCE on the Hebbian agent's 84 weights, with a baseline and an entropy bonus."""
+
+import math
+from typing import ClassVar
+
+from pydantic import Field
+
+from agents.hebbian import choose
+from agents.hebbian_agent import NetworkAgent
+from agents.parameters import Parameters, Positive, Range, Rate, Share, State
+from agents.rule import Mind, Rule, Run, Vector
+from agents.vectors import add_scaled
+from gridrobot_env.jit import jitable
+
+
+@jitable
+def accumulate(net: Mind, inputs: Vector, winner: int, bumped: bool, reward: float) -> None:
+    """Add up the gradients of the choice's log-chance and of the policy's entropy."""
+    chances = net.potentials
+    entropy = 0.0
+    for action in range(len(chances)):
+        if chances[action] > 0:
+            entropy -= chances[action] * math.log(chances[action])
+    for action in range(len(chances)):
+        chance = chances[action]
+        add_scaled(net.trace[action], (action == winner) - chance, inputs)
+        if chance > 0:
+            add_scaled(net.spread_out[action], -chance * (math.log(chance) + entropy), inputs)
+
+
+@jitable
+def ascend(net: Mind, run: Run) -> None:
+    net.runs += 1
+    rate = max(net.baseline_rate, 1 / net.runs)
+    advantage = run.total - net.baseline if net.runs > 1 else 0.0
+    net.baseline += rate * (run.total - net.baseline)
+    net.variance += rate * (advantage**2 - net.variance)
+    advantage /= math.sqrt(net.variance) + net.least_spread
+    step = net.learning_rate / max(net.steps, 1) ** net.length_power
+    for action in range(len(net.weights)):
+        for index in range(len(net.inputs)):
+            gradient = advantage * net.trace[action, index]
+            gradient += net.entropy * net.spread_out[action, index]
+            net.weights[action, index] += step * gradient
+            net.trace[action, index] = net.spread_out[action, index] = 0
+
+
+class ReinforceParameters(Parameters):
+    learning_rate: Rate = 0.05
+    baseline_rate: Share = Field(0.1, description="rate of the running mean of returns")
+    least_spread: Positive = Field(0.05, description="added to the spread that divides advantages")
+    length_power: Share = Field(0.5, description="0 sums a run's gradients, 1 averages them")
+    entropy: Rate = Field(0.01, description="weight of the entropy bonus")
+    noise: Positive = Field(1.0, description="temperature of the softmax")
+
+    per_run = ("trace", "spread_out")
+    search_space: ClassVar = {
+        "learning_rate": Range(0.005, 0.5, log=True),
+        "baseline_rate": Range(0.01, 0.5, log=True),
+        "least_spread": Range(0.003, 0.3, log=True),
+        "length_power": Range(0, 1),
+        "entropy": Range(0.001, 0.3, log=True),
+    }
+    first_trial: ClassVar = {
+        "learning_rate": 0.05,
+        "baseline_rate": 0.1,
+        "least_spread": 0.05,
+        "length_power": 0.5,
+        "entropy": 0.01,
+    }
+
+    def state(self, inputs: int, actions: int) -> State:
+        layer = ("f8", (actions, inputs))
+        numbers = {"baseline": "f8", "variance": "f8", "runs": "i8"}
+        layers = dict.fromkeys(("weights", "trace", "spread_out"), layer)
+        return {**layers, "potentials": ("f8", (actions,)), **numbers}
+
+
+class ReinforceAgent(NetworkAgent):
+    RULE = Rule("reinforce", ReinforceParameters, choose, accumulate, ascend)

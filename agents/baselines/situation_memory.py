@@ -1,0 +1,85 @@
+"""The device of Mlodinow and Stamatescu (1985), from its description in the robot's paper.
+
+Our choices, where that gives no details: the best fit is the situation that agrees on the newest
+sensors for longest; a new situation starts with the goodness of its best fit; moves are drawn by
+softmax; a run is measured against the running mean of runs; a failure makes its moves fade.
+"""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from agents.baselines.table import TableAgent, TableParameters, key_of, slot_of
+from agents.parameters import Range, Rate, Share, State
+from agents.rule import LEARNING, Mind, Rule, Run, Vector, no_update, softmax_winner
+from gridrobot_env.jit import jitable
+
+_CHAIN = 4096  # the different moves of a run that its result reaches
+
+
+@jitable
+def choose(mind: Mind, inputs: Vector) -> int:
+    key = key_of(inputs)
+    slot = fit = slot_of(mind, key)
+    if mind.keys[slot] != key:
+        for other in range(len(mind.keys)):
+            fit = other if mind.keys[other] ^ key < mind.keys[fit] ^ key else fit
+    for action in range(4):
+        impossible = mind.recognise_walls and inputs[action] > 0
+        mind.potentials[action] = -1e30 if impossible else mind.values[fit, action]
+    winner = softmax_winner(mind, mind.potentials, 1.0)
+    if mind.mode == LEARNING:
+        mind.keys[slot] = key
+        for action in range(4):
+            mind.values[slot, action] = mind.values[fit, action]
+        if not mind.in_chain[slot, winner] and mind.links < _CHAIN:
+            mind.in_chain[slot, winner] = True
+            mind.chain[mind.links] = 4 * slot + winner
+            mind.links += 1
+    return winner
+
+
+@jitable
+def reinforce(mind: Mind, run: Run) -> None:
+    """The run's result changes the goodness of all its moves alike."""
+    mind.runs += 1
+    mind.usual += max(mind.mean_rate, 1 / mind.runs) * (run.cost - mind.usual)
+    result = (mind.ambition * mind.usual - run.cost) / max(abs(run.cost), abs(mind.usual), 1.0)
+    result *= mind.rate * (mind.on_success if result > 0 else mind.on_failure)
+    kept = 1 - mind.fading * min(mind.on_failure, 1.0) if run.failed else 1.0
+    for link in range(mind.links):
+        slot, action = divmod(mind.chain[link], 4)
+        mind.values[slot, action] = kept * mind.values[slot, action] + result
+        mind.in_chain[slot, action] = False
+    mind.links = 0
+
+
+class SituationMemoryParameters(TableParameters):
+    rate: Rate = Field(1.0, description="change of goodness for a run far from the usual")
+    mean_rate: Share = Field(0.1, description="rate of the running mean of steps")
+    ambition: Rate = Field(1.0, description="the margin, as a multiple of that mean")
+    fading: Share = Field(0.05, description="how much a failed run's moves lose of their goodness")
+    on_success: Rate = Field(1.0, description="multiplies a positive reinforcement")
+    on_failure: Rate = Field(1.0, description="multiplies a negative reinforcement")
+    recognise_walls: bool = Field(True, description="never try a move that is sensed as blocked")
+
+    per_run = ("chain", "in_chain", "links")
+    search_space: ClassVar = {
+        "rate": Range(0.1, 10, log=True),
+        "mean_rate": Range(0.01, 0.5, log=True),
+        "ambition": Range(0.8, 1.2),
+        "fading": Range(0.002, 0.5, log=True),
+    }
+    first_trial: ClassVar = {"rate": 1.0, "mean_rate": 0.1, "ambition": 1.0, "fading": 0.05}
+
+    def state(self, inputs: int, actions: int) -> State:
+        chain: State = {"chain": ("i8", (_CHAIN,)), "in_chain": ("u1", (self.capacity, actions))}
+        numbers = {"links": "i8", "runs": "i8", "usual": "f8"}
+        return {**super().state(inputs, actions), **chain, **numbers}
+
+    def hints(self) -> list[str]:
+        return ["which moves are blocked"] if self.recognise_walls else []
+
+
+class SituationMemoryAgent(TableAgent):
+    RULE = Rule("situation-memory", SituationMemoryParameters, choose, no_update, reinforce)
