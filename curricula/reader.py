@@ -1,0 +1,96 @@
+"""Reading curricula: a built-in name, or a TOML file that is checked whole."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from curricula.curriculum import MAX_BUDGET, MAX_TESTS, SETTINGS, Curriculum, Test
+from gridrobot_env.board import Board
+from gridrobot_env.catalogue import make_board, spec_of
+from gridrobot_env.checks import one_of, whole
+from gridrobot_env.files import naming, read_text
+from gridrobot_env.settings import Settings
+
+FORMAT = 1
+_FOLDER = Path(__file__).parent / "builtin"
+BUILT_IN = tuple(sorted(file.stem for file in _FOLDER.glob("*.toml")))
+_MAX_SEED = 2**48
+
+
+def load(source: Curriculum | str | os.PathLike[str], seed: int | None = None) -> Curriculum:
+    """A built-in curriculum or a TOML file.
+
+    `seed`, which may also follow the source as in `generated:7`, redraws the boards of all
+    generators that have no seed of their own.
+    """
+    if isinstance(source, Curriculum):
+        return source
+    if isinstance(source, str) and (seeded := re.fullmatch(r"(.+):(\d+)", source)):
+        source, seed = seeded[1], int(seeded[2])
+    path = _FOLDER / f"{source}.toml" if source in BUILT_IN else Path(source)
+    if not os.path.exists(path):
+        raise ValueError(
+            f"{path}: the file is missing, and it is no built-in curriculum ({', '.join(BUILT_IN)})"
+        )
+    text = read_text(path)
+    with naming(path):
+        # Parsing is slow, so count first.
+        if len(re.findall(r"^[ \t]*\[\[|[{,] *board *=", text, re.MULTILINE)) > MAX_TESTS:
+            raise ValueError(f"a curriculum is limited to {MAX_TESTS:,} tests")
+        try:
+            document = tomllib.loads(text)
+        except RecursionError:
+            raise ValueError("its lists or tables are nested too deeply") from None
+        return from_document({"name": path.stem, **document}, path.parent, seed)
+
+
+def from_document(document: Mapping[str, Any], folder: Path, seed: int | None = None) -> Curriculum:
+    """The curriculum that a parsed file describes. Settings at the top hold for all tests."""
+    if document.get("format", FORMAT) != FORMAT:
+        raise ValueError(
+            f"it has format {document['format']!r}, and this GridRobot reads {FORMAT}: upgrade it"
+        )
+    for key in document:
+        one_of("key", key, ("name", "about", "format", "seed", "tests", "steps", *SETTINGS))
+    for key in ("name", "about"):
+        if not isinstance(document.get(key, ""), str):
+            raise ValueError(f"{key} must be text in quotes")
+    entries = document.get("tests")
+    if not (isinstance(entries, list) and entries and all(isinstance(e, dict) for e in entries)):
+        raise ValueError("it has no tests: each starts with a line [[tests]]")
+    whole("the number of tests", len(entries), 1, MAX_TESTS)
+    name = document["name"] if seed is None else f"{document['name']}:{seed}"
+    seed = whole("seed", document.get("seed", 0) if seed is None else seed, 0, _MAX_SEED)
+    budget = whole("steps", document.get("steps", 20_000), 1, MAX_BUDGET)
+    common = {key: document[key] for key in SETTINGS if key in document}
+    Settings(**common)
+
+    boards: dict[str, Board] = {}
+    tests = []
+    for number, entry in enumerate(entries, 1):
+        with naming(f"test {entry['name']!r}" if "name" in entry else f"test {number}"):
+            for key in entry:
+                one_of("key", key, ("name", "board", "steps", *SETTINGS))
+            for key in ("name", "board"):
+                if key not in entry:
+                    raise ValueError(f"the key {key} is missing")
+            with naming("board"):
+                board = _board(entry["board"], folder, seed * MAX_TESTS + number, boards)
+            settings = Settings(**common | {key: entry[key] for key in SETTINGS if key in entry})
+            tests.append(Test(entry["name"], board, entry.get("steps", budget), settings))
+    return Curriculum(name, tuple(tests), document.get("about", ""))
+
+
+def _board(given: Any, folder: Path, seed: int, known: dict[str, Board]) -> Board:
+    """Tests that say the same get the same board, read or drawn once."""
+    key = json.dumps(given, sort_keys=True, default=str)
+    if key not in known:
+        spec = spec_of(given) if isinstance(given, str) and "\n" not in given else given
+        if isinstance(spec, dict) and "generator" in spec:
+            given = {"seed": seed, **spec}
+        known[key] = make_board(given, folder)
+    return known[key]
