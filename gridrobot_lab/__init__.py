@@ -1,0 +1,18 @@
+"""Run experiments and show them: `run` gives `Results`, whose tables are polars data frames."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gridrobot_lab.results import Results as Results
+    from gridrobot_lab.running import run as run
+    from gridrobot_lab.tuning import tune as tune
+
+_HOMES = {"Results": "results", "run": "running", "tune": "tuning"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command line starts quickly."""
+    if name in _HOMES:
+        return getattr(import_module(f"gridrobot_lab.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

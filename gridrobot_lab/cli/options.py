@@ -1,0 +1,49 @@
+"""Options that several commands share, and reading their values."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+Curriculum = Annotated[
+    str, Option(metavar="NAME|FILE", help="A name from `list` (generated:7 redraws), or TOML.")
+]
+Steps = Annotated[int | None, Option(help="Replaces each test's budget.")]
+Seed = Annotated[int, Option(help="With a life's number, it fixes that life.")]
+Values = Annotated[
+    list[str] | None,
+    Option("--set", metavar="AGENT.PARAM=VALUE", help="Also AGENT.lives and env.PARAM."),
+]
+Workers = Annotated[int | None, Option(help="Processes. [default: one for each core]")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="Resumed if it exists. [default: new, in results/]")
+]
+
+
+def value_of(text: str) -> Any:
+    """A number, true, false, none, JSON, or else the text itself."""
+    words = {"true": True, "false": False, "none": None}
+    for read in (int, float, json.loads, lambda word: words[word.lower()]):
+        try:
+            return read(text.strip())
+        except (ValueError, KeyError):
+            continue
+    return text.strip()
+
+
+def assignments(option: str, given: list[str] | None) -> dict[str, str]:
+    found = {}
+    for text in given or ():
+        if not (match := re.fullmatch(r"(.+?\.\w+)=(.+)", text, re.DOTALL)):
+            raise ValueError(f"{option} takes AGENT.PARAM=VALUE, not {text!r}")
+        if match[1] in found:
+            raise ValueError(f"{option} gives {match[1]} twice")
+        found[match[1]] = match[2]
+    return found
+
+
+def values_of(given: list[str] | None) -> dict[str, Any]:
+    return {key: value_of(text) for key, text in assignments("--set", given).items()}

@@ -1,0 +1,26 @@
+"""The `study` commands. Each checks one source's claims and writes a report."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from gridrobot_lab.cli import options
+
+app = typer.Typer(
+    help="Check a paper's claims, and report on them.", no_args_is_help=True, rich_markup_mode=None
+)
+
+
+@app.command()
+def robot(
+    lives: Annotated[int, Option(help="For each agent and condition.")] = 1000,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: options.Out = None,
+) -> None:
+    """The four features of the robot, and its literal readings."""
+    from gridrobot_lab.studies.robot import study
+
+    print(f"Report:  {study(lives, seed, workers, cluster, out)}")

@@ -1,0 +1,1 @@
+"""Studies: each checks the claims of one source, and writes a report."""
