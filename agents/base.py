@@ -67,8 +67,11 @@ class RuleAgent:
 
     def _hold(self, minds: Any) -> None:
         """`mind` is the record that the rule works on: `agent.mind["trace"]`."""
-        self._minds, self._loops = minds, loops_for(self.rule, minds.dtype)
-        self.mind: Mind = minds[0] if self.rule.built_in else with_attributes(minds)
+        self._loops = loops_for(self.rule, minds.dtype)
+        self._compilable = self.rule.jit or self.rule.built_in
+        self._minds = minds if self._compilable else with_attributes(minds)
+        self.mind: Mind = self._minds[0]
+        self._working = len(self.mind["working"])
 
     def prepare(self) -> None:
         """Give a new mind its first values, where they are not zero."""
@@ -133,11 +136,11 @@ class RuleAgent:
         self._left_at = None  # so that an interrupted run is dropped
         try:
             if callback is None and self.is_compiled and isinstance(env, GridRobotEnv):
-                train_compiled(self._loops, self.mind, env, steps)
+                train_compiled(self._loops, self._minds, env, steps)
                 self._observation = env.observation()
             else:
                 self._observation = train_stepwise(
-                    self._loops, self.mind, env, steps, self._observation, callback
+                    self._loops, self._minds, env, steps, self._observation, callback
                 )
         except NumbaError as error:
             if not self.rule.jit:
@@ -151,7 +154,7 @@ class RuleAgent:
     @property
     def is_compiled(self) -> bool:
         """Whether `learn`, without a callback, takes the compiled loop."""
-        return self.env is not None and is_bare(self.env) and (self.rule.jit or self.rule.built_in)
+        return self.env is not None and is_bare(self.env) and self._compilable
 
     def predict(
         self,
@@ -168,7 +171,7 @@ class RuleAgent:
                 f"this one has the shape {given.shape}"
             )
         batch = given.reshape(-1, self.sizes[0])
-        shape = (len(batch), len(self.mind["working"]))
+        shape = (len(batch), self._working)
         states, actions = np.zeros(shape, np.int64), np.empty(len(batch), np.int64)
         if state is not None and shape[1]:
             states[:] = state
@@ -176,7 +179,7 @@ class RuleAgent:
                 states[np.asarray(episode_start, bool).reshape(-1)] = 0
         try:
             self._loops.predict(
-                self.mind, GREEDY if deterministic else SAMPLED, batch, states, actions
+                self._minds, GREEDY if deterministic else SAMPLED, batch, states, actions
             )
         except BaseException:
             self._thaw()
@@ -194,8 +197,8 @@ class RuleAgent:
     def frozen_detour(self, env: GridRobotEnv, runs: int, greedy: bool, seed: int) -> float:
         """The mean detour of frozen runs on a bare GridRobot's board. Changes neither of them."""
         world = (*env.board.tables, rules_record(env.rules), seeded_robot(seed))
-        kept = np.empty(len(self.mind["working"]), np.int64)
-        return self._loops.judge(self.mind, GREEDY if greedy else SAMPLED, *world, runs, kept)
+        kept = np.empty(self._working, np.int64)
+        return self._loops.judge(self._minds, world, GREEDY if greedy else SAMPLED, runs, kept)
 
     def save(self, path: Place) -> None:
         """Write the agent to exactly this path. A file already there survives a failure."""

@@ -1,7 +1,7 @@
 """The loops that call a rule, built once for each rule and shape of mind.
 
 `train` and `judge` run the world too, and exist only compiled. The others serve the Python loop
-and `predict`; around a user's plain NumPy functions they stay Python.
+and `predict`; around a user's plain NumPy functions they stay Python. All take an array of one mind.
 """
 
 import math
@@ -14,7 +14,7 @@ import numpy as np
 
 from agents.rule import GIVE_UP, LEARNING, Mind, Rule, Run, Vector, is_built_in
 from gridrobot_env.jit import jitable, kernel
-from gridrobot_env.world import BUMP, SITUATIONS, advance, log_row, restart
+from gridrobot_env.world import BUMP, SITUATIONS, advance, draw, log_row, restart
 
 _INPUTS = SITUATIONS.astype(np.float64)
 
@@ -62,26 +62,24 @@ def _copy(target: Any, source: Any) -> None:
 def _build(functions: list[Any], inline: Any, export: Any) -> Loops:
     choose, blind_update, reinforce = functions
 
-    def update(mind: Mind, action: int, bumped: bool, reward: float) -> None:
+    @inline
+    def after_step(mind: Mind, action: int, bumped: bool, reward: float) -> None:
         mind.steps += 1
         mind.clock += 1
         mind.total += reward
         blind_update(mind, mind.inputs, action, bumped, reward)
 
-    def finish(mind: Mind, failed: bool, limit: int, shortest: int, dense: bool) -> None:
+    @inline
+    def after_run(mind: Mind, failed: bool, limit: int, shortest: int, dense: bool) -> None:
         """`limit` and `shortest` are 0 outside GridRobot."""
         cost = limit * ((0 if dense else 1) - mind.total) if limit else -mind.total
         reinforce(mind, Run(mind.total, cost, failed, shortest))
         mind.steps, mind.total = 0, 0.0
-        for index in range(len(mind.working)):
-            mind.working[index] = 0
+        _clear(mind.working)
 
-    after_step, after_run = inline(update), inline(finish)
-
-    def train(
-        mind: Mind, cells: Any, layouts: Any, rules: Any, robot: Any, moves: Any, rows: Any
-    ) -> int:
+    def train(minds: Any, world: Any, moves: Any, rows: Any) -> int:
         """Learn for `len(moves)` steps, logging them and the runs. Returns the number of runs."""
+        mind, cells, layouts, rules, robot = minds[0], world[0], world[1], world[2][0], world[3][0]
         step = runs = 0
         while step < len(moves):
             _sense(mind.inputs, robot.history)
@@ -99,24 +97,15 @@ def _build(functions: list[Any], inline: Any, export: Any) -> Loops:
                 restart(cells, layouts, rules, robot)
         return runs
 
-    def judge(
-        mind: Mind,
-        mode: int,
-        cells: Any,
-        layouts: Any,
-        rules: Any,
-        robot: Any,
-        runs: int,
-        kept: Any,
-    ) -> float:
+    def judge(minds: Any, world: Any, mode: int, runs: int, kept: Any) -> float:
         """The mean detour of frozen runs, whose randomness all comes from the robot's stream."""
-        stream, mind.stream, mind.mode = mind.stream, robot.stream >> 1, mode
+        mind, cells, layouts, rules, robot = minds[0], world[0], world[1], world[2][0], world[3][0]
+        stream, mind.stream, mind.mode = mind.stream, draw(robot), mode
         _copy(kept, mind.working)
         detours = 0.0
         for _ in range(runs):
             restart(cells, layouts, rules, robot)
-            for index in range(len(mind.working)):
-                mind.working[index] = 0
+            _clear(mind.working)
             while not robot.ended:
                 _sense(mind.inputs, robot.history)
                 advance(cells, rules, robot, _checked(mind, choose(mind, mind.inputs)))
@@ -125,14 +114,22 @@ def _build(functions: list[Any], inline: Any, export: Any) -> Loops:
         mind.stream, mind.mode = stream, LEARNING
         return detours / runs
 
-    def act(mind: Mind, observation: Any, action: int, bumped: bool, reward: float) -> int:
+    def act(minds: Any, observation: Any, action: int, bumped: bool, reward: float) -> int:
         """Learn from the last step, unless `action` is negative, and choose the next."""
+        mind = minds[0]
         if action >= 0:
             after_step(mind, action, bumped, reward)
         _observe(mind.inputs, observation)
         return _checked(mind, choose(mind, mind.inputs))
 
-    def predict(mind: Mind, mode: int, observations: Any, states: Any, actions: Any) -> None:
+    def update(minds: Any, action: int, bumped: bool, reward: float) -> None:
+        after_step(minds[0], action, bumped, reward)
+
+    def finish(minds: Any, failed: bool, limit: int, shortest: int, dense: bool) -> None:
+        after_run(minds[0], failed, limit, shortest, dense)
+
+    def predict(minds: Any, mode: int, observations: Any, states: Any, actions: Any) -> None:
+        mind = minds[0]
         mind.stream, mind.side_stream, mind.mode = mind.side_stream, mind.stream, mode
         for row in range(len(actions)):
             _observe(mind.inputs, observations[row])
@@ -142,6 +139,12 @@ def _build(functions: list[Any], inline: Any, export: Any) -> Loops:
         mind.stream, mind.side_stream, mind.mode = mind.side_stream, mind.stream, LEARNING
 
     return Loops(*map(export, (train, judge, act, update, finish, predict)))
+
+
+@jitable
+def _clear(values: Any) -> None:
+    for index in range(len(values)):
+        values[index] = 0
 
 
 @jitable

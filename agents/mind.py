@@ -83,9 +83,9 @@ def new_mind(parameters: Parameters, observed: int, actions: int) -> Any:
     return blank.view(np.uint8).copy().view(blank.dtype)
 
 
-def with_attributes(minds: Any) -> Mind:
-    """The mind for Python code. Compiled code takes the plain record, which is quicker to pass."""
-    return minds.view((Record, minds.dtype))[0]
+def with_attributes(minds: Any) -> Any:
+    """The same memory, for a rule in Python."""
+    return minds.view((Record, minds.dtype))
 
 
 def learned(mind: Mind, parameters: Parameters) -> list[str]:

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from agents.loops import Loops
-from agents.rule import GIVE_UP, Mind
+from agents.rule import GIVE_UP
 from gridrobot_env.records import robot_record, rules_record
 from gridrobot_env.runlog import COLUMNS
 from gridrobot_env.single import GridRobotEnv
@@ -31,20 +31,20 @@ def fingerprint(env: Env) -> Any:
     """Something that changes when `env` is stepped or reset."""
     core = env.unwrapped
     if isinstance(core, GridRobotEnv):
-        return core.robot.runs, core.robot.clock, core.robot.ended
+        return core.robot.runs, core.steps_taken, core.robot.ended
     elapsed = env.has_wrapper_attr("_elapsed_steps") and env.get_wrapper_attr("_elapsed_steps")
     return elapsed, repr(core.np_random.bit_generator.state)
 
 
-def train_compiled(loops: Loops, mind: Mind, env: GridRobotEnv, steps: int) -> None:
+def train_compiled(loops: Loops, minds: Any, env: GridRobotEnv, steps: int) -> None:
     """Go on with the environment's current run, and leave it as `env.step` would have."""
     robot, rules = robot_record(env.robot), rules_record(env.rules)
     buffer = np.empty(min(steps, _CHUNK), np.uint8)
     rows = np.empty((len(buffer) + 1, len(COLUMNS)), np.int64)
     for first in range(0, steps, _CHUNK):
         moves = buffer[: steps - first]
-        runs = loops.train(mind, *env.board.tables, rules, robot, moves, rows)
-        env.robot = Robot(*robot.item())
+        runs = loops.train(minds, (*env.board.tables, rules, robot), moves, rows)
+        env.robot = Robot(*robot.item(0))
         env.moves += moves.data
         if env.log is not None and runs:
             env.log.add(rows[:runs], env.moves)
@@ -52,7 +52,7 @@ def train_compiled(loops: Loops, mind: Mind, env: GridRobotEnv, steps: int) -> N
 
 
 def train_stepwise(
-    loops: Loops, mind: Mind, env: Env, steps: int, observation: Any, callback: Callback | None
+    loops: Loops, minds: Any, env: Env, steps: int, observation: Any, callback: Callback | None
 ) -> Any:
     """Go on from `observation`, and return the last one."""
     act, step = loops.act, env.step
@@ -60,27 +60,27 @@ def train_stepwise(
     action, bumped, reward = -1, False, 0.0
     for left in range(steps - 1, -1, -1):
         # One call learns from the last step and chooses the next: calls are what this loop costs.
-        while (action := act(mind, observation, action, bumped, reward)) == GIVE_UP:
-            observation = _next_run(loops, mind, env, failed=True)
+        while (action := act(minds, observation, action, bumped, reward)) == GIVE_UP:
+            observation = _next_run(loops, minds, env, failed=True)
         observation, given, terminated, truncated, info = step(action + first)
         bumped, reward = bool(info.get("bumped")), float(given)
         if not math.isfinite(reward):
             raise ValueError(f"the environment gave the reward {reward}")
         if terminated or truncated or callback or not left:
-            loops.update(mind, action, bumped, reward)
+            loops.update(minds, action, bumped, reward)
             stop = callback is not None and callback(dict(locals()), {}) is False
             action = -1
             if terminated or truncated:
-                observation = _next_run(loops, mind, env, failed=not info.get("is_success", True))
+                observation = _next_run(loops, minds, env, failed=not info.get("is_success", True))
             if stop:
                 break
     return observation
 
 
-def _next_run(loops: Loops, mind: Mind, env: Env, failed: bool) -> Any:
+def _next_run(loops: Loops, minds: Any, env: Env, failed: bool) -> Any:
     core = env.unwrapped
     if isinstance(core, GridRobotEnv):
-        loops.finish(mind, failed, core.robot.limit, core.robot.shortest, core.rules.dense)
+        loops.finish(minds, failed, core.robot.limit, core.robot.shortest, core.rules.dense)
     else:
-        loops.finish(mind, failed, 0, 0, False)
+        loops.finish(minds, failed, 0, 0, False)
     return env.reset()[0]

@@ -130,7 +130,7 @@ def _only_wall(board: Board, cell: Cell) -> int | None:
 def _stroke(
     surface: pygame.Surface, points: list[Point], colours: tuple[paint.Colour, ...], scale: float
 ) -> None:
-    half = max(1.0, scale * 0.05)
+    half = max(1.0, scale * 0.056)
     first = colour = pygame.Color(colours[0])
     for number, (start, end) in enumerate(pairwise(map(pygame.Vector2, points)), 1):
         colour = first.lerp(colours[1], number / (len(points) - 1))

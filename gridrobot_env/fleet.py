@@ -1,6 +1,7 @@
 """Many robots on one board, stepped by compiled loops: the core of both vector environments."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from gridrobot_env.catalogue import BoardLike, make_board
 from gridrobot_env.checks import whole
 from gridrobot_env.jit import jitable, kernel
-from gridrobot_env.records import ROBOT, robot_record, rules_record
+from gridrobot_env.records import robot_record, rules_record
 from gridrobot_env.runlog import RunLog
 from gridrobot_env.settings import Settings, check_render_mode
 from gridrobot_env.single import stream_from
@@ -26,83 +27,93 @@ SOME_MOVED, SOME_RESTARTED, SOME_FINISHED, SOME_DONE = 1, 2, 4, 8
 _BAD_ACTION, _NEEDS_RESET = -1, -2
 
 _WORDS = SITUATIONS.view(np.uint32).ravel()
+_INT, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(bool)
 
 Mask = NDArray[np.bool_]
 
 
 @jitable
-def _report(robot: Any, i: int, words: Any, numbers: Any) -> None:
-    """Write a robot's observation and position. `numbers` is n positions, then n shortest paths."""
+def _report(robot: Any, i: Any, words: Any, positions: Any, ages: int) -> None:
+    """Write a robot's observation, four inputs at a time, and its position."""
     history = robot.history
-    for age in range(words.shape[1]):
-        words[i, age] = _WORDS[history & 15]
-        history >>= 4
-    cell, width = np.uint32(robot.cell - robot.offset), np.uint32(robot.width)
-    numbers[2 * i] = cell // width
-    numbers[2 * i + 1] = cell % width
+    for age in range(ages):
+        words[i, age] = _WORDS[history >> 4 * age & 15]
+    positions[i, 0], positions[i, 1] = robot.row, robot.col
 
 
-@kernel
-def _step(
-    cells: Any,
-    layouts: Any,
-    rules: Any,
-    robots: Any,
-    cutoff: int,
-    autoreset: bool,
-    actions: Any,
-    observations: Any,
-    rewards: Any,
-    flags: Any,
-    numbers: Any,
-) -> int:
-    count = len(robots)
-    seen = 0
-    for i in range(count):
-        seen |= actions[i]
-    if seen & ~3:
-        return _BAD_ACTION
-    if not autoreset:
+@cache
+def _kernels(ages: int) -> tuple[Any, Any]:
+    """The two loops for one length of history, which as a constant unrolls the inner one."""
+
+    def step_all(
+        cells: Any,
+        layouts: Any,
+        all_rules: Any,
+        robots: Any,
+        cutoff: int,
+        autoreset: bool,
+        actions: Any,
+        observations: Any,
+        rewards: Any,
+        flags: Any,
+        positions: Any,
+        shortest: Any,
+    ) -> int:
+        count = np.uint64(len(robots))  # unsigned indices need no test for wrapping around
+        seen = 0
         for i in range(count):
-            if robots[i].ended:
-                return _NEEDS_RESET
-    words = observations.view(np.uint32)
-    happened = 0
-    for i in range(count):
-        robot = robots[i]
-        moved = not robot.ended
-        if moved:
-            rewards[i] = advance(cells, rules, robot, actions[i])
-            flags[BUMPED, i] = robot.move >= BUMP
-            happened |= SOME_MOVED
-            if robot.ended or robot.steps >= cutoff:
-                flags[TERMINATED, i] = flags[SUCCESS, i] = robot.arrived
-                flags[TRUNCATED, i] = robot.steps >= cutoff or not robot.arrived
-                flags[FINISHED, i] = robot.ended
-                happened |= SOME_DONE | SOME_FINISHED * robot.ended
-                robot.ended = True
-        else:
-            restart(cells, layouts, rules, robot)
-            rewards[i] = 0.0
-            flags[RESTARTED, i] = True
-            happened |= SOME_RESTARTED
-        flags[MOVED, i] = moved
-        flags[EVERY, i] = True
-        numbers[2 * count + i] = 0 if moved else robot.shortest
-        _report(robot, i, words, numbers)
-    return happened
+            seen |= actions[i]
+        if seen & ~3:
+            return _BAD_ACTION
+        if not autoreset:
+            for i in range(count):
+                if robots[i].ended:
+                    return _NEEDS_RESET
+        for row in range(len(flags)):
+            for i in range(count):
+                flags[row, i] = row in (MOVED, EVERY)
+        for i in range(count):
+            shortest[i] = 0
+        words, rules = observations.view(np.uint32), all_rules[0]
+        happened = 0
+        for i in range(count):
+            robot = robots[i]
+            if robot.ended:
+                restart(cells, layouts, rules, robot)
+                rewards[i], shortest[i] = 0.0, robot.shortest
+                flags[RESTARTED, i], flags[MOVED, i] = True, False
+                happened |= SOME_RESTARTED
+            else:
+                rewards[i] = advance(cells, rules, robot, actions[i] & 3)
+                ended, cut = robot.ended, robot.steps >= cutoff
+                flags[BUMPED, i] = robot.move >= BUMP
+                happened |= SOME_MOVED
+                if ended or cut:
+                    flags[TERMINATED, i] = flags[SUCCESS, i] = robot.arrived
+                    flags[TRUNCATED, i], flags[FINISHED, i] = cut or not robot.arrived, ended
+                    happened |= SOME_DONE | SOME_FINISHED * ended
+                    robot.ended = True
+            _report(robot, i, words, positions, ages)
+        return happened
 
+    def restart_some(
+        cells: Any,
+        layouts: Any,
+        all_rules: Any,
+        robots: Any,
+        mask: Any,
+        observations: Any,
+        positions: Any,
+        shortest: Any,
+    ) -> None:
+        words, rules = observations.view(np.uint32), all_rules[0]
+        for i in range(len(robots)):
+            if mask[i]:
+                restart(cells, layouts, rules, robots[i])
+            shortest[i] = robots[i].shortest * mask[i]
+            _report(robots[i], i, words, positions, ages)
 
-@kernel
-def _restart(
-    cells: Any, layouts: Any, rules: Any, robots: Any, mask: Any, observations: Any, numbers: Any
-) -> None:
-    words = observations.view(np.uint32)
-    for i in range(len(robots)):
-        if mask[i]:
-            restart(cells, layouts, rules, robots[i])
-        numbers[2 * len(robots) + i] = robots[i].shortest * mask[i]
-        _report(robots[i], i, words, numbers)
+    return kernel(step_all, str(ages)), kernel(restart_some, str(ages))
 
 
 class Fleet:
@@ -122,11 +133,12 @@ class Fleet:
         self.cutoff = BITS
         if max_episode_steps not in (None, -1):
             self.cutoff = whole("max_episode_steps", max_episode_steps, 1, BITS)
-        self.robots = np.full(count, robot_record(Robot()), ROBOT)
+        self.robots = robot_record(Robot()).repeat(self.count)
         self.log: RunLog | None = None
         self._moves = [bytearray() for _ in range(count)] if render_mode else None
         self._rules = rules_record(self.settings.rules)
-        self._shape = (self.count, 4 * self.settings.history)
+        self._ages = int(self.settings.history)
+        self._shape = (self.count, 4 * self._ages)
         self.set_board(board)
 
     def set_board(self, board: BoardLike) -> None:
@@ -147,11 +159,11 @@ class Fleet:
 
     @property
     def steps_taken(self) -> int:
-        return int(self.robots["clock"].sum())
+        return int((self.robots["earlier"] + self.robots["steps"]).sum())
 
     def reset(
         self, seeds: Sequence[int | None] | None, mask: Mask | None = None
-    ) -> tuple[Any, Any]:
+    ) -> tuple[Any, Any, Any]:
         """Seed and restart the masked robots (by default all), as `restart` does."""
         if mask is None:
             mask = np.ones(self.count, bool)
@@ -167,42 +179,47 @@ class Fleet:
         self._ready = True
         return self.restart(mask)
 
-    def restart(self, mask: Mask) -> tuple[Any, Any]:
-        """Start the masked robots' next runs. Returns all observations and the numbers."""
-        observations, numbers = np.empty(self._shape, np.int8), np.empty(3 * self.count, np.int64)
-        _restart(self._cells, self._layouts, self._rules, self.robots, mask, observations, numbers)
+    def restart(self, mask: Mask) -> tuple[Any, Any, Any]:
+        """Start the masked robots' next runs: all observations, positions and shortest paths."""
+        count = self.count
+        made = np.empty(self._shape, _INT8), np.empty((count, 2), _INT), np.empty(count, _INT)
+        restart_some = _kernels(self._ages)[1]
+        restart_some(self._cells, self._layouts, self._rules, self.robots, mask, *made)
         if self._moves is not None:
             for i in np.flatnonzero(mask):
                 self._moves[i].clear()
-        return observations, numbers
+        return made
 
-    def step(self, actions: Any, autoreset: bool) -> tuple[Any, Any, Any, Any, int]:
+    def step(self, actions: Any, autoreset: bool) -> tuple[Any, Any, Any, Any, Any, int]:
         """Move each robot; with `autoreset`, restart instead those whose run has ended.
 
-        Returns fresh observations, rewards, flags and numbers, and the `SOME_` bits.
+        Returns fresh observations, rewards, flags, positions and shortest paths (of the restarted),
+        and the `SOME_` bits.
         """
-        count = self.count
+        count, empty = self.count, np.empty
         if not self._ready:
             raise ResetNeeded("call reset() before step()")
-        actions = np.asarray(actions)
-        if actions.shape != (count,) or actions.dtype.kind not in "iu":
-            raise ValueError(
-                f"actions must be {count} integers, not {actions.dtype} of shape {actions.shape}"
-            )
-        observations, rewards = np.empty(self._shape, np.int8), np.empty(count)
-        flags, numbers = np.zeros((8, count), bool), np.empty(3 * count, np.int64)
-        happened = _step(
+        if getattr(actions, "dtype", None) is not _INT or actions.shape != (count,):
+            actions = self._converted(actions)
+        observations, rewards, flags = (
+            empty(self._shape, _INT8),
+            empty(count),
+            empty((8, count), _BOOL),
+        )
+        positions, shortest = empty((count, 2), _INT), empty(count, _INT)
+        happened = _kernels(self._ages)[0](
             self._cells,
             self._layouts,
             self._rules,
             self.robots,
             self.cutoff,
             autoreset,
-            np.ascontiguousarray(actions, np.int64),
+            np.ascontiguousarray(actions),
             observations,
             rewards,
             flags,
-            numbers,
+            positions,
+            shortest,
         )
         if happened == _BAD_ACTION:
             raise ValueError(f"an action is 0, 1, 2 or 3, not {actions[actions >> 2 != 0][0]}")
@@ -217,7 +234,15 @@ class Fleet:
                     moves.clear()
         if self.log is not None and happened & SOME_DONE:
             self._log(flags[TERMINATED] | flags[TRUNCATED])
-        return observations, rewards, flags, numbers, happened
+        return observations, rewards, flags, positions, shortest, happened
+
+    def _converted(self, actions: Any) -> NDArray[np.int64]:
+        given = np.asarray(actions)
+        if given.shape != (self.count,) or given.dtype.kind not in "iu":
+            raise ValueError(
+                f"actions must be {self.count} integers, not {given.dtype} of shape {given.shape}"
+            )
+        return given.astype(_INT)
 
     def _robot(self, i: Any) -> Robot:
         return Robot(*self.robots[i].item())

@@ -13,7 +13,8 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+import numpy as np
+from numba.extending import overload, register_jitable
 
 from gridrobot_env import world
 
@@ -21,11 +22,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Without Numba's runtime there is no reference counting in the loops, and no allocation either.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_INLINED: dict[str, Any] = {"forceinline": True, "error_model": "numpy"}
 
 
 def jitable(function: F) -> F:
     """Keep a function plain Python, and let compiled code call it too."""
-    register_jitable(forceinline=True, error_model="numpy")(function)
+    register_jitable(**_INLINED)(function)
     return function
 
 
@@ -56,6 +58,14 @@ def kernel(function: F, variant: str = "") -> F:
         return cast(F, numba.njit(named, **_OPTIONS))
 
 
-for _function in vars(world).values():
-    if isinstance(_function, FunctionType) and _function.__module__ == world.__name__:
-        jitable(_function)
+def _register_world() -> None:
+    """Python indexes a tuple fastest, but Numba would branch on it: give it arrays instead."""
+    names = {k: np.array(v) if isinstance(v, tuple) else v for k, v in vars(world).items()}
+    for function in vars(world).values():
+        if isinstance(function, FunctionType) and function.__module__ == world.__name__:
+            twin = FunctionType(function.__code__, names)
+            register = overload(function, jit_options=_INLINED, strict=False)
+            register((lambda compiled: lambda *arguments: compiled)(twin))
+
+
+_register_world()

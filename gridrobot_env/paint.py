@@ -74,7 +74,7 @@ def mark_bump(
     """A cross on the side that was hit (in the middle, if unknown), or a disc with the count."""
     down, right = (0, 0) if direction is None else DIRECTIONS[direction]
     x, y = centre(cell, scale)
-    radius = max(2, (0.3 if count > 1 else 0.19) * scale)
+    radius = max(2, (0.38 if count > 1 else 0.22) * scale)
     width, height = surface.get_size()
     x = min(max(x + right * scale / 2, radius), width - radius)
     y = min(max(y + down * scale / 2, radius), height - radius)
@@ -82,7 +82,7 @@ def mark_bump(
     if scale < 12:
         return
     if count > 1:
-        text = label(str(count), round(scale * (0.62 if count < 100 else 0.44)), PAPER)
+        text = label(str(count), round(scale * (0.8 if count < 100 else 0.56)), PAPER)
         surface.blit(text, text.get_rect(center=(x, y + scale / 40)))
     else:
         arm = radius / 2

@@ -1,4 +1,7 @@
-"""The world's dataclasses as NumPy records, which compiled code can read and write."""
+"""The world's dataclasses as NumPy records, which compiled code can read and write.
+
+Each is an array of one record: Numba takes that several times faster than a bare record.
+"""
 
 from dataclasses import fields
 from functools import lru_cache
@@ -11,7 +14,12 @@ from gridrobot_env.world import Robot, Rules
 
 
 def _dtype(kind: type) -> np.dtype[np.void]:
-    codes: dict[Any, str] = {int: "i8", float: "f8", bool: "?", tuple[int, ...]: "(16,)i8"}
+    codes: dict[Any, str] = {
+        int: "i8",
+        float: "f8",
+        bool: "?",
+    }
+    codes |= {tuple[int, ...]: "(16,)i8", tuple[float, ...]: "(8,)f8"}
     return np.dtype([(field.name, codes[field.type]) for field in fields(kind)], align=True)
 
 
@@ -20,16 +28,16 @@ _robot_values = attrgetter(*(field.name for field in fields(Robot)))
 
 
 def robot_record(robot: Robot) -> Any:
-    return np.array([_robot_values(robot)], ROBOT)[0]
+    return np.array([_robot_values(robot)], ROBOT)
 
 
 @lru_cache(maxsize=64)
 def rules_record(rules: Rules) -> Any:
-    return np.array([tuple(getattr(rules, field.name) for field in fields(rules))], RULES)[0]
+    return np.array([tuple(getattr(rules, field.name) for field in fields(rules))], RULES)
 
 
 def seeded_robot(stream: int) -> Any:
     """A robot's record with nothing but its random stream, ready for `restart`."""
-    robot = np.zeros(1, ROBOT)[0]
+    robot = np.zeros(1, ROBOT)
     robot["stream"] = stream
     return robot

@@ -55,17 +55,16 @@ class GridRobotVecEnv(VecEnv):
         self._began = time.time()
 
     def reset(self) -> Any:
-        observations, numbers = self.fleet.reset(self._seeds)
+        observations, *starts = self.fleet.reset(self._seeds)
         self._reset_seeds()
         self._reset_options()
-        self._note_restarts(range(self.num_envs), numbers)
+        self._note_restarts(range(self.num_envs), *starts)
         return observations
 
-    def _note_restarts(self, robots: Sequence[int], numbers: Any) -> None:
-        values = numbers.tolist()
+    def _note_restarts(self, robots: Sequence[int], positions: Any, shortest: Any) -> None:
         for i in robots:
-            position = (values[2 * i], values[2 * i + 1])
-            self.reset_infos[i] = {"position": position, "shortest": values[2 * self.num_envs + i]}
+            position = positions.item(i, 0), positions.item(i, 1)
+            self.reset_infos[i] = {"position": position, "shortest": shortest.item(i)}
             self._returns[i] = 0.0
         if self.render_mode == "human":
             self.render()
@@ -74,12 +73,12 @@ class GridRobotVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[Any, Any, Any, list[Info]]:
-        observations, rewards, flags, numbers, happened = self.fleet.step(self._actions, False)
+        observations, rewards, flags, positions, _, happened = self.fleet.step(self._actions, False)
         self._returns += rewards
-        values = iter(numbers[: 2 * self.num_envs].tolist())
+        cells = zip(*positions.T.tolist(), strict=True)
         infos: list[Info] = [
-            {"position": (row, col), "bumped": bumped, "TimeLimit.truncated": False}
-            for row, col, bumped in zip(values, values, flags[fleet.BUMPED].tolist(), strict=False)
+            {"position": cell, "bumped": bumped, "TimeLimit.truncated": False}
+            for cell, bumped in zip(cells, flags[fleet.BUMPED].tolist(), strict=True)
         ]
         dones = flags[fleet.TERMINATED] | flags[fleet.TRUNCATED]
         if happened & fleet.SOME_DONE:
@@ -93,8 +92,8 @@ class GridRobotVecEnv(VecEnv):
                     "terminal_observation": observations[i],
                     "episode": {"r": self._returns.item(i), "l": steps.item(i), "t": seconds},
                 }
-            observations, numbers = self.fleet.restart(dones)
-            self._note_restarts(ended, numbers)
+            observations, *starts = self.fleet.restart(dones)
+            self._note_restarts(ended, *starts)
         elif self.render_mode == "human":
             self.render()
         return observations, rewards.astype(np.float32), dones, infos
@@ -121,7 +120,7 @@ class GridRobotVecEnv(VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         if hasattr(self.fleet, attr_name) or hasattr(self.fleet.settings, attr_name):
             raise AttributeError(
-                f"{attr_name} is fixed: use env_method('set_board', board), or make new environments"
+                f"{attr_name} is fixed: use env_method('set_board', board) or new environments"
             )
         setattr(self, attr_name, value)
 

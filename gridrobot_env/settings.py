@@ -38,10 +38,10 @@ class Settings:
         noise = float(self.sensor_noise)
         chances = (noise**n * (1 - noise) ** (4 - n) for n in map(int.bit_count, range(15)))
         return Rules(
-            history_mask=16 ** int(self.history) - 1,
+            kept_history=16 ** (int(self.history) - 1) - 1,
             max_steps=int(self.max_steps or 0),
             dense=self.reward == "dense",
-            bump_penalty=float(self.bump_penalty),
+            move_rewards=(0.0,) * 4 + (0.0 - float(self.bump_penalty),) * 4,
             random=bool(noise or self.slip),
             slip=round(self.slip * SLIP_RANGE),
             misreadings=(*(round(c * NOISE_RANGE) for c in accumulate(chances)), NOISE_RANGE),

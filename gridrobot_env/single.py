@@ -1,6 +1,6 @@
 """`GridRobot-v0` as a single Gymnasium environment."""
 
-from functools import lru_cache
+from functools import cache
 from operator import index
 from typing import TYPE_CHECKING, Any
 
@@ -23,10 +23,35 @@ Observation = NDArray[np.int8]
 _SITUATIONS = [row.tobytes() for row in SITUATIONS]
 
 
-@lru_cache(maxsize=1 << 14)
-def _observation(history: int, bits: int) -> Observation:
-    codes = [_SITUATIONS[history >> shift & 15] for shift in range(0, bits, 4)]
-    return np.frombuffer(b"".join(codes), np.int8)
+class _Observations(dict[int, Observation]):
+    """The observations of recent histories. Copying one is quicker than building it."""
+
+    def __init__(self, ages: int) -> None:
+        self._shifts = range(0, 4 * ages, 4)
+
+    def __missing__(self, history: int) -> Observation:
+        if len(self) >= 1 << 15:
+            self.clear()
+        codes = [_SITUATIONS[history >> shift & 15] for shift in self._shifts]
+        self[history] = observation = np.frombuffer(b"".join(codes), np.int8)
+        return observation
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _observations, (len(self._shifts),)
+
+
+@cache
+def _observations(ages: int) -> _Observations:
+    return _Observations(ages)
+
+
+def _checked(action: Any) -> int:
+    try:
+        if 0 <= (number := index(action)) < 4:
+            return number
+    except TypeError:
+        pass
+    raise ValueError(f"an action is 0 (forth), 1 (right), 2 (back) or 3 (left), not {action!r}")
 
 
 def stream_from(generator: np.random.Generator) -> int:
@@ -34,7 +59,7 @@ def stream_from(generator: np.random.Generator) -> int:
 
 
 class GridRobotEnv(gym.Env[Observation, Any]):
-    """A robot on a board with obstacles, which senses its four neighbours and remembers a few steps.
+    """A robot among obstacles, which senses its four neighbours and remembers a few steps.
 
     ## Action space
     `Discrete(4)`: 0 forth (up), 1 right, 2 back, 3 left. A move into a wall or off the board is a
@@ -86,7 +111,7 @@ class GridRobotEnv(gym.Env[Observation, Any]):
         self.robot = Robot()
         self.moves = bytearray()
         self.log: RunLog | None = None
-        self._history_bits = 4 * int(history)
+        self._observations = _observations(int(history))
         self.set_board(board)
 
     @property
@@ -95,13 +120,14 @@ class GridRobotEnv(gym.Env[Observation, Any]):
 
     @property
     def steps_taken(self) -> int:
-        return self.robot.clock
+        return self.robot.earlier + self.robot.steps
 
     def set_board(self, board: BoardLike) -> None:
         """Change the board. The spaces stay the same; a reset must follow."""
         self._board = make_board(board)
+        self._cells = self._board.cells
         self._cut_short()
-        self.robot = Robot(self.robot.stream, self.robot.clock, self.robot.runs)
+        self.robot = Robot(self.robot.stream, self.steps_taken, self.robot.runs)
         self.viewer = Viewer(self._board, self.settings.history)
 
     def start_log(self, paths: bool = False) -> RunLog:
@@ -122,43 +148,36 @@ class GridRobotEnv(gym.Env[Observation, Any]):
         if seed is not None or not robot.runs:
             robot.stream = stream_from(self.np_random)
         self._cut_short()
-        restart(self._board.cells, self._board.layouts, self.rules, robot)
+        restart(self._cells, self._board.layouts, self.rules, robot)
         if self.render_mode == "human":
             self.render()
         info = {
-            "position": divmod(robot.cell - robot.offset, robot.width),
+            "position": (robot.row, robot.col),
             "shortest": robot.shortest,
         }
         return self.observation(), info
 
     def observation(self) -> Observation:
         """What the robot senses and remembers now."""
-        return _observation(self.robot.history, self._history_bits).copy()
+        return self._observations[self.robot.history].copy()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         robot = self.robot
         if robot.ended:
             raise ResetNeeded("call reset() before the first step and after each run's last")
-        try:
-            move = index(action)
-        except TypeError:
-            move = -1
-        if not 0 <= move < 4:
-            raise ValueError(f"an action is 0 (forth), 1 (right), 2 (back) or 3 (left): {action!r}")
-        reward = advance(self._board.cells, self.rules, robot, move)
+        if type(action) is not int or action < 0 or action > 3:
+            action = _checked(action)
+        reward = advance(self._cells, self.rules, robot, action)
         self.moves.append(robot.move)
-        info: dict[str, Any] = {
-            "position": divmod(robot.cell - robot.offset, robot.width),
-            "bumped": robot.move >= BUMP,
-        }
-        if robot.ended:
-            info["is_success"] = robot.arrived
-            if self.log is not None:
-                self.log.add([log_row(robot)], self.moves)
+        info = {"position": (robot.row, robot.col), "bumped": robot.move >= BUMP}
         if self.render_mode == "human":
             self.render()
-        observation = _observation(robot.history, self._history_bits).copy()
-        return observation, reward, robot.arrived, robot.ended and not robot.arrived, info
+        if not robot.ended:
+            return self._observations[robot.history].copy(), reward, False, False, info
+        info["is_success"] = robot.arrived
+        if self.log is not None:
+            self.log.add([log_row(robot)], self.moves)
+        return self.observation(), reward, robot.arrived, not robot.arrived, info
 
     @property
     def trail(self) -> Trail:

@@ -25,6 +25,15 @@ def _mode(given: AutoresetMode | str) -> AutoresetMode:
     return modes[one_of("autoreset_mode", given, modes)]
 
 
+def _restart_info(positions: Any, placed: Mask, shortest: Any, restarted: Mask) -> Info:
+    return {
+        "position": positions,
+        "_position": placed,
+        "shortest": shortest,
+        "_shortest": restarted,
+    }
+
+
 class GridRobotVectorEnv(VectorEnv[Any, Any, Any]):
     """Many GridRobots in one compiled loop, with the results of `SyncVectorEnv` over single ones.
 
@@ -70,40 +79,32 @@ class GridRobotVectorEnv(VectorEnv[Any, Any, Any]):
         mask = np.array((options or {}).get("reset_mask", np.ones(count, bool)))
         if mask.shape != (count,) or mask.dtype != bool:
             raise ValueError(f"reset_mask must be {count} booleans, not {mask.dtype} {mask.shape}")
-        observations, numbers = self.fleet.reset(seeds, mask)
+        observations, positions, shortest = self.fleet.reset(seeds, mask)
         if self.render_mode == "human":
             self.render()
-        return observations, self._restart_info(numbers, mask.copy(), mask)
-
-    def _restart_info(self, numbers: Any, placed: Mask, restarted: Mask) -> Info:
-        split = 2 * self.num_envs
-        return {
-            "position": numbers[:split].reshape(-1, 2),
-            "_position": placed,
-            "shortest": numbers[split:],
-            "_shortest": restarted,
-        }
+        return observations, _restart_info(positions, mask.copy(), shortest, mask)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
-        observations, rewards, flags, numbers, happened = self.fleet.step(actions, self._next_step)
-        split = 2 * self.num_envs
-        info = {"position": numbers[:split].reshape(-1, 2), "_position": flags[fleet.EVERY]}
+        seen, rewards, flags, positions, shortest, happened = self.fleet.step(
+            actions, self._next_step
+        )
+        terminated, truncated = flags[fleet.TERMINATED], flags[fleet.TRUNCATED]
+        info = {"position": positions, "_position": flags[fleet.EVERY]}
         if happened & fleet.SOME_MOVED:
             info["bumped"], info["_bumped"] = flags[fleet.BUMPED], flags[fleet.MOVED]
         if happened & fleet.SOME_RESTARTED:
-            info["shortest"], info["_shortest"] = numbers[split:], flags[fleet.RESTARTED]
+            info["shortest"], info["_shortest"] = shortest, flags[fleet.RESTARTED]
         if happened & fleet.SOME_FINISHED:
             info["is_success"], info["_is_success"] = flags[fleet.SUCCESS], flags[fleet.FINISHED]
         if self._same_step and happened & fleet.SOME_DONE:
-            done = flags[fleet.TERMINATED] | flags[fleet.TRUNCATED]
-            observations, info = self._restart_now(done, observations, info)
+            seen, info = self._restart_now(terminated | truncated, seen, info)
         if self.render_mode == "human":
             self.render()
-        return observations, rewards, flags[fleet.TERMINATED], flags[fleet.TRUNCATED], info
+        return seen, rewards, terminated, truncated, info
 
     def _restart_now(self, done: Mask, last: Any, last_info: Info) -> tuple[Any, Info]:
-        observations, numbers = self.fleet.restart(done)
-        info = self._restart_info(numbers, last_info["_position"], done)
+        observations, positions, shortest = self.fleet.restart(done)
+        info = _restart_info(positions, last_info["_position"], shortest, done)
         if not done.all():
             info["bumped"], info["_bumped"] = last_info["bumped"] & ~done, ~done
         final_obs = np.full(self.num_envs, None, object)

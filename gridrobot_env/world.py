@@ -16,6 +16,10 @@ DIRECTIONS = ((-1, 0), (0, 1), (1, 0), (0, -1))
 SIDES, GOAL, WALL = 15, 16, 32
 # A move is one byte too: the direction taken, plus this flag.
 BUMP = 4
+# Tables, as a look-up is the cheapest operation in Python and needs no branch when compiled.
+_MOVES = tuple(action + BUMP * (code >> action & 1) for code in range(16) for action in range(4))
+_DOWN, _RIGHT = zip(*DIRECTIONS, *[(0, 0)] * 4, strict=True)
+_BUMPED = (0, 0, 0, 0, 1, 1, 1, 1)
 
 # Row `code` is the four inputs that a wall code stands for.
 SITUATIONS = np.array([[1 if c >> a & 1 else -1 for a in range(4)] for c in range(16)], np.int8)
@@ -30,10 +34,10 @@ NOISE_RANGE = 1 << 31
 class Rules:
     """An environment's arguments, in the form that `advance` uses."""
 
-    history_mask: int
+    kept_history: int  # a mask of all situations but the oldest
     max_steps: int  # 0: by the board's shortest path
     dense: bool
-    bump_penalty: float
+    move_rewards: tuple[float, ...]  # for each of the 8 moves
     random: bool
     slip: int  # out of SLIP_RANGE
     misreadings: tuple[int, ...]  # cumulative chances of the 16 error patterns, of NOISE_RANGE
@@ -44,14 +48,16 @@ class Robot:
     """All that changes while an environment runs."""
 
     stream: int = 0
-    clock: int = 0  # steps of all runs
+    earlier: int = 0  # steps of all runs before this one
     runs: int = 0  # runs started
     layout: int = 0
     offset: int = 0
     width: int = 1
     shortest: int = 0
     limit: int = 0
-    cell: int = 0
+    row: int = 0
+    col: int = 0
+    walls: int = 0  # the true wall code here
     history: int = 0  # wall codes as sensed, the newest in the lowest four bits
     steps: int = 0
     bumps: int = 0
@@ -84,7 +90,7 @@ def step_limit(max_steps: int, shortest: int) -> int:
 
 def offset_of(action: int, width: int) -> int:
     """How far a move shifts the flat index of the robot's cell."""
-    return (2 - action) * (action & 1) + (action - 1) * (~action & 1) * width
+    return _DOWN[action] * width + _RIGHT[action]
 
 
 def restart(cells: Any, layouts: Any, rules: Rules, robot: Robot) -> None:
@@ -93,11 +99,13 @@ def restart(cells: Any, layouts: Any, rules: Rules, robot: Robot) -> None:
     robot.layout = draw(robot) % len(layouts) if len(layouts) > 1 else 0
     layout = layouts[robot.layout]
     robot.offset, robot.width, robot.shortest = layout[0], layout[2], layout[4]
-    robot.cell = robot.offset + layout[3]
+    robot.row, robot.col = divmod(layout[3], robot.width)
+    robot.walls = cells[robot.offset + layout[3]] & SIDES
     robot.limit = step_limit(rules.max_steps, robot.shortest)
     if rules.random:
         bits = draw(robot)
-    robot.history = (cells[robot.cell] & SIDES) ^ misread(rules, bits)
+    robot.history = robot.walls ^ misread(rules, bits)
+    robot.earlier += robot.steps
     robot.steps = robot.bumps = 0
     robot.arrived = robot.ended = False
     robot.runs += 1
@@ -111,25 +119,28 @@ def advance(cells: Any, rules: Rules, robot: Robot, action: int) -> float:
         if (bits >> 2 & SLIP_RANGE - 1) < rules.slip:
             action = bits & 3
         wrong = misread(rules, bits)
-    bumped = cells[robot.cell] >> action & 1
-    robot.cell += (1 - bumped) * offset_of(action, robot.width)
-    here = cells[robot.cell]
-    robot.history = (robot.history << 4 | (here & SIDES) ^ wrong) & rules.history_mask
-    robot.move = action + BUMP * bumped
-    robot.bumps += bumped
-    robot.steps += 1
-    robot.clock += 1
-    robot.arrived = arrived = here & GOAL != 0
-    robot.ended = arrived or robot.steps >= robot.limit
-    reward: float = 0.0 - rules.bump_penalty * bumped
+    robot.move = move = _MOVES[4 * robot.walls + action]
+    robot.row = row = robot.row + _DOWN[move]
+    robot.col = col = robot.col + _RIGHT[move]
+    here = cells[robot.offset + row * robot.width + col]
+    robot.walls = walls = here & SIDES
+    robot.history = (robot.history & rules.kept_history) * 16 + (walls ^ wrong if wrong else walls)
+    robot.bumps += _BUMPED[move]
+    robot.steps = steps = robot.steps + 1
+    reward = rules.move_rewards[move]
     if rules.dense:
         reward -= 1 / robot.limit
-    elif arrived:
-        reward += 1 - robot.steps / robot.limit
+    if here >= GOAL:  # the robot is never on a wall
+        robot.arrived = robot.ended = True
+        if not rules.dense:
+            reward += 1 - steps / robot.limit
+    elif steps >= robot.limit:
+        robot.ended = True
     return reward
 
 
 def log_row(robot: Robot) -> tuple[int, int, int, int, int, int, int]:
     """A run's row in the log, in the order of `runlog.RUN`."""
     arrived = 1 if robot.arrived else 0
-    return robot.steps, robot.bumps, arrived, robot.shortest, robot.limit, robot.layout, robot.clock
+    end = robot.earlier + robot.steps
+    return robot.steps, robot.bumps, arrived, robot.shortest, robot.limit, robot.layout, end

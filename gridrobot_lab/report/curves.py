@@ -54,6 +54,7 @@ def learning_curves(results: Results, variants: Sequence[Variant]) -> tuple[Figu
             axes.set(xlabel=f"{unit} into the test", ylabel="" if panel % 3 else "score")
             if unit == "steps":
                 axes.set_xlim(left=0)
+                axes.locator_params("x", nbins=5)
                 axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             else:
                 axes.set_xscale("log")

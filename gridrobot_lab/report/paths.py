@@ -79,7 +79,7 @@ def trajectories(pictured: Pictured, tests: Sequence[Test]) -> Figure:
                 axes, test.board, trails, _one(f"run {chosen[0][0] + 1}" if chosen else "", trails)
             )
         trails = [trail for trail in paths.late if trail.layout == layout]
-        _draw(late, test.board, trails, _many(f"last {len(trails)} runs", trails))
+        _draw(late, test.board, trails, _many(f"{len(trails)} late runs", trails))
     return figure
 
 

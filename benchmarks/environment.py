@@ -1,0 +1,81 @@
+"""The environment beside its peers, on one core. Needs the extras `peers` and `baselines`."""
+
+import os
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from timing import Work, batch_stepping, compare, frozen_lake, heading, stepping
+
+import gridrobot_env
+from gridrobot_env.checks import require
+
+
+def gymnax_four_rooms(envs: int, steps: int) -> Work:
+    """Under `lax.scan`, with actions and keys drawn beforehand, and the results only summed."""
+    jax, gymnax = require("jax", "peers"), require("gymnax", "peers")
+    env, parameters = gymnax.make("FourRooms-misc")
+    keys = jax.random.split(jax.random.key(0), envs)
+    _, start = jax.vmap(env.reset, (0, None))(keys, parameters)
+    actions = jax.random.randint(keys[0], (steps, envs), 0, 4)
+    step_keys = jax.random.split(keys[1], (steps, envs))
+
+    def step(state: Any, given: Any) -> Any:
+        seen, state, *rest = jax.vmap(env.step, (0, 0, 0, None))(
+            given[0], state, given[1], parameters
+        )
+        return state, [each.sum() for each in (seen, *rest[:2])]
+
+    rollout = jax.jit(lambda state, keys, actions: jax.lax.scan(step, state, (keys, actions)))
+
+    def work() -> int:
+        jax.block_until_ready(rollout(start, step_keys, actions))
+        return envs * steps
+
+    return work
+
+
+def single(**arguments: Any) -> Work:
+    return stepping(gym.make("GridRobot-v0", **arguments), 100_000)
+
+
+def vector(envs: int, **arguments: Any) -> Work:
+    steps = min(10_000, 4_000_000 // envs)
+    return batch_stepping(gym.make_vec("GridRobot-v0", envs, **arguments), steps)
+
+
+def main() -> None:
+    if hasattr(os, "sched_setaffinity"):  # JAX would use every core
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    require("minigrid", "peers")
+    dummy = require("stable_baselines3", "baselines").common.vec_env.DummyVecEnv
+    minigrid = "MiniGrid-Empty-8x8-v0"
+    heading("Interface", "Steps/s", "Beside", "Steps/s", "Ratio", "Target")
+    compare("`gym.make`", single(), "FrozenLake8x8-v1", frozen_lake(), "5")
+    compare("`gym.make`", single(), minigrid, stepping(gym.make(minigrid), 1500), "60")
+    poles = batch_stepping(gym.make_vec("CartPole-v1", 64), 2000, choices=2)
+    compare("`gym.make_vec`, 64", vector(64), "vector CartPole-v1", poles, "10")
+    rooms = gymnax_four_rooms(4096, 500)
+    compare("`gym.make_vec`, 4,096", vector(4096), "gymnax FourRooms", rooms, "2")
+    adapter = batch_stepping(gridrobot_env.sb3.make_vec_env(64, 0), 3000)
+    singles = batch_stepping(dummy([lambda: gym.make("GridRobot-v0")] * 64), 300)
+    compare("SB3 adapter, 64", adapter, "`DummyVecEnv` over ours", singles, "10")
+    frames = [gym.make(name, render_mode="rgb_array") for name in ("GridRobot-v0", minigrid)]
+    ours, theirs = (stepping(env, 300, render=True) for env in frames)
+    compare("`rgb_array` frames", ours, minigrid, theirs, "2")
+
+    walls = np.random.default_rng(0).random((1024, 1024)) < 0.1
+    walls[-2:] = False
+    large = {"board": gridrobot_env.Board(walls, (1023, 512))}
+    noisy = {"sensor_noise": 0.1, "slip": 0.1}
+    for name, arguments, target in (
+        ("1,024 × 1,024", large, "0.5"),
+        ("noise and slip", noisy, "0.33"),
+    ):
+        compare(f"`gym.make`, {name}", single(**arguments), "ours, plain", single(), target)
+        ours, plain = vector(4096, **arguments), vector(4096)
+        compare(f"`gym.make_vec`, 4,096, {name}", ours, "ours, plain", plain, target)
+
+
+if __name__ == "__main__":
+    main()
