@@ -67,7 +67,10 @@ def draw_paths(
 
     surface = pygame.transform.smoothscale_by(surface, 1 / oversampling)
     if file is not None:
-        pygame.image.save(surface, os.fspath(file))
+        try:
+            pygame.image.save(surface, os.fspath(file))
+        except (pygame.error, OSError) as error:
+            raise ValueError(f"cannot save {file}: {error}") from None
     return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1))
 
 

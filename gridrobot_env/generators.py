@@ -94,7 +94,7 @@ def rooms(rng: RandomState, rows: int, cols: int, size: int) -> Board:
     for view in (walls, walls.T):
         view[size : -1 : size + 1] = True
     for view in (walls, walls.T):
-        firsts = np.arange(0, view.shape[1] - 1, size + 1)
+        firsts = np.arange(0, view.shape[1], size + 1)
         widths = np.minimum(size, view.shape[1] - firsts)
         for line in view[size : -1 : size + 1]:
             line[firsts + rng.randint(widths)] = False

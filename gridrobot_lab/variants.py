@@ -152,7 +152,9 @@ def _variant(label: str, agent: AgentLike, values: dict[str, Any], swept: Any) -
     env = {key[4:]: values.pop(key) for key in list(values) if key.startswith("env.")}
     kind = agent_class(agent) if isinstance(agent, str) else agent
     name = agent if isinstance(agent, str) else f"{kind.__module__}:{kind.__qualname__}"
-    typed = parameters_class(name, kind)
+    # A user's own constructor decides what it takes.
+    inherited = getattr(kind.__init__, "__module__", "").startswith("agents.")
+    typed = parameters_class(name, kind) if inherited else None
     hints: list[str] = []
     tuning = AGENTS[name].tuning if name in AGENTS else "the user's own"
     if typed is not None:

@@ -1,0 +1,66 @@
+import contextlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agents import HebbianStochasticAgent, make_agent
+from gridrobot_env import GridRobotEnv
+
+
+@pytest.fixture
+def agent():
+    agent = HebbianStochasticAgent(GridRobotEnv(), 0).learn(500)
+    agent.save("good.npz")
+    return agent
+
+
+def test_a_failed_save_leaves_the_good_file(agent, monkeypatch):
+    def fail(file, **arrays):
+        file.write(b"half")
+        raise OSError("disk full")
+
+    monkeypatch.setattr(np, "savez_compressed", fail)
+    with pytest.raises(OSError, match="disk full"):
+        agent.save("good.npz")
+    assert [path.name for path in Path().iterdir()] == ["good.npz"]
+    assert (HebbianStochasticAgent.load("good.npz").weights == agent.weights).all()
+
+
+@given(st.data())
+def test_a_damaged_file_is_refused_or_still_right(agent, data):
+    content = bytearray(Path("good.npz").read_bytes())
+    content[data.draw(st.integers(0, len(content) - 1))] ^= data.draw(st.integers(1, 255))
+    Path("bad.npz").write_bytes(content[: data.draw(st.none() | st.integers(0, len(content)))])
+    with contextlib.suppress(ValueError):
+        assert (HebbianStochasticAgent.load("bad.npz").weights == agent.weights).all()
+
+
+@pytest.mark.usefixtures("agent")
+@pytest.mark.parametrize(
+    ("header", "arrays", "message"),
+    [
+        ({"format": 2}, {}, "format version 2.*upgrade"),
+        ({}, {"weights": np.zeros((4, 20))}, "damaged"),
+        ({}, {"weights": np.full((4, 21), np.nan)}, "damaged"),
+        ({}, {"weights": np.array([Path()])}, "Object arrays"),
+        ({"sizes": [10**6, 10**6]}, {}, "observations times actions"),
+    ],
+)
+def test_bad_files_are_named(header, arrays, message):
+    with np.load("good.npz") as good:
+        header = json.dumps(json.loads(str(good["header"])) | header)
+        np.savez("bad.npz", **{**good, "header": header, **arrays})
+    with pytest.raises(ValueError, match=rf"bad\.npz: .*{message}"):
+        HebbianStochasticAgent.load("bad.npz")
+
+
+def test_a_missing_file_and_another_agents_file():
+    with pytest.raises(ValueError, match=r"none\.npz: No such file"):
+        HebbianStochasticAgent.load("none.npz")
+    make_agent("random", GridRobotEnv()).save("other.npz")
+    with pytest.raises(ValueError, match="'random'"):
+        HebbianStochasticAgent.load("other.npz")

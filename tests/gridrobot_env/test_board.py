@@ -1,0 +1,174 @@
+import contextlib
+import json
+import tomllib
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from gridrobot_env import Board, make_board, walks
+from gridrobot_env.catalogue import BUILT_IN
+
+CLEAN = ".....\n.###.\n..S..\n"
+MAP = "type octile\nheight 3\nwidth 4\nmap\n.GS.\n@OT.\n...W\n"
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, min_side=2, max_side=9)), st.data())
+def test_shortest_path_agrees_with_networkx_and_text_round_trips(walls, data):
+    cells = st.sampled_from(list(np.ndindex(walls.shape)))
+    start, *goals = data.draw(st.lists(cells, min_size=2, max_size=4, unique=True))
+    for cell in (start, *goals):
+        walls[cell] = False
+    graph = nx.grid_2d_graph(*walls.shape)
+    graph.remove_nodes_from(map(tuple, np.argwhere(walls)))
+    distances = nx.single_source_shortest_path_length(graph, start)
+    reachable = [distances[goal] for goal in goals if goal in distances]
+    if not reachable:
+        with pytest.raises(ValueError, match="no goal can be reached"):
+            Board(walls, start, goals)
+        return
+    board = Board(walls, start, goals)
+    assert board.shortest == min(reachable)
+    assert Board.from_text(board.to_text()) == board
+    assert (board.walls == walls).all()
+
+
+def test_compiled_walks_equal_the_python_ones(monkeypatch):
+    spec = {"generator": "maze", "rows": 41, "cols": 30, "seed": 5}
+    expected = make_board(spec)
+    monkeypatch.setattr(walks, "_COMPILE_FROM", 0)
+    assert make_board(spec) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "\ufeff" + CLEAN,
+        CLEAN.rstrip(),
+        CLEAN.lower(),
+        f"\n \n{CLEAN}\n\t\n",
+        "".join(f"\t {line}\u00a0 \n" for line in CLEAN.split()),
+        f"; Müller's\n{CLEAN[:6]}  ; inside\n{CLEAN[6:]}",
+        f"---\n{CLEAN}\n-----\n",
+    ],
+)
+def test_text_as_people_type_it(text):
+    Path("board.txt").write_bytes(text.encode())
+    assert Board.load("board.txt") == make_board(text) == make_board(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("....\n.....\n..S..", "line 1 has 4 cells where the others have 5"),
+        ("...\n...", "no S"),
+        ("...\nS.S", "two starts, at line 2, column 1 and line 2, column 3"),
+        ("...\n###\n.S.", "no goal can be reached"),
+        ("###\n.S.", "top row is all wall: mark a goal with G"),
+        (".S.\n...", "already on the goal row"),
+        ("My board\n...\n.S.", "line 1 is not a row.*comment starts with ;"),
+        ("# my board\n...\n.S.", "line 1 is not a row"),
+        (". G\n. S", "space inside line 1.*a free cell is ."),
+        ("SF\nFG", "'F' in line 1, column 2 is unknown; known are"),
+        ("...\n\n.S.", "line 2 is blank inside a board"),
+        ("...\n.S.\n---\n...\n...", "the board at line 4: there is no S"),
+        ("; nothing", "holds no board"),
+        ("." * 4097, "past the limit of 4,096"),
+        (".\n" * 4097, "past the limit of 4,096 rows"),
+        ("SG\n---\n" * 10_001, "limited to 10,000 boards"),
+        ("height 99999\nwidth 99999\nmap\n.", "past the limit of 4,096 x 4,096"),
+        (MAP, "marks no start or goal"),
+        (MAP.replace("T", "#"), "'#' in line 6, column 3 is unknown"),
+        (MAP.replace("height 3", "height 4"), "there are 3 rows"),
+        (MAP.replace("width 4", "width 5"), "line 5 has 4 cells"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_each_fault_is_named_with_its_file(text, message):
+    Path("mine.txt").write_text(text)
+    with pytest.raises(ValueError, match=f"mine.txt: .*{message}"):
+        Board.load("mine.txt")
+
+
+@settings(max_examples=300)
+@given(st.text("#.SGsg;-\n\r \tx\0é²", max_size=40) | st.text(max_size=20), st.integers(0, 60))
+def test_no_text_raises_anything_but_value_error(text, cut):
+    for content in (text, MAP[:cut] + text):
+        Path("any").write_text(content, encoding="utf-8")
+        for arguments in ({}, {"start": (0, 0), "goal": (0, 1)}, {"scen": "any"}):
+            with contextlib.suppress(ValueError):
+                assert Board.load("any", **arguments).shortest > 0
+        with contextlib.suppress(ValueError):
+            assert make_board(content).shortest > 0
+
+
+def test_a_map_has_its_own_legend_and_takes_a_scenario_row():
+    Path("a b.map").write_text(MAP)
+    rows = "0\ta b.map\t4\t3\t0\t0\t1\t0\t1\n0\ta b.map\t4\t3\t3\t1\t0\t0\t3.4\n"
+    Path("a.scen").write_text(f"version 1\n{rows}")
+    board = Board.load("a b.map", scen="a.scen", row=1)
+    assert (board.start, board.shortest, board.walls.sum()) == ((1, 3), 4, 4)
+    assert make_board({"path": "a b.map", "start": [1, 3], "goal": [0, 0]}) == board
+    assert (
+        make_board("a b.map:start=1,3:goal=0,0") == make_board("a b.map:scen=a.scen:row=1") == board
+    )
+    with pytest.raises(ValueError, match=r"a\.scen: there is no row 2"):
+        Board.load("a b.map", scen="a.scen", row=2)
+    with pytest.raises(ValueError, match=r"the goal \(1, 0\) is a wall"):
+        Board.load("a b.map", start=(0, 0), goal=(1, 0))
+    with pytest.raises(ValueError, match="the start's row must be"):
+        Board.load("a b.map", start=(-1, 0), goal=(0, 0))
+
+
+def test_paths_names_and_one_row_boards_are_told_apart():
+    assert make_board("S..G").shape == (1, 4)
+    for typo in ("boards/min.txt", "trpa", Path("S..G")):
+        with pytest.raises(ValueError, match="the file is missing"):
+            make_board(typo)
+    with pytest.raises(ValueError, match=r"Board\(walls, start\)"):
+        make_board(np.zeros((3, 3)))
+
+
+def test_equal_boards_share_their_tables():
+    first, second = make_board(CLEAN), make_board(CLEAN.lower())
+    assert first.tables[0] is second.tables[0]
+
+
+def test_built_in_shortest_paths():
+    expected = {"open": 10, "bar": 13, "stagger": 16, "hook": 13, "trap": 13, "alternatives": 12}
+    expected |= {"dyna": 14, "gap-right": 10, "gap-left": 16, "gap-both": 10}
+    found = {name: make_board(name).shortest for name in BUILT_IN}
+    assert found | expected == found
+
+
+def test_reference_inputs(shared):
+    for name, case in tomllib.loads((shared / "inputs/expected.toml").read_text()).items():
+        if "shape" in case:
+            board = Board.load(shared / "inputs" / name)
+            assert json.dumps([board.shape, board.shortest]) == json.dumps([*case.values()])
+        else:
+            with pytest.raises(ValueError, match=name):
+                Board.load(shared / "inputs" / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "goal", "free", "shortest"),
+    [
+        ("2x1", (0, 1), (0, 0), 2, 1),
+        ("tunnel", (5, 0), (0, 0), 9, 5),
+        ("maze-32-32-2", (31, 31), (1, 1), 666, 134),
+        ("room-32-32-4", (31, 31), (0, 3), 682, 59),
+        ("random-32-32-10", (6, 11), (18, 7), 922, 16),
+        ("warehouse-10-20-10-2-1", (61, 159), (1, 1), 5699, 218),
+        ("Berlin_1_256", (255, 255), (0, 0), 47540, 510),
+    ],
+)
+def test_public_maps(shared, name, start, goal, free, shortest):
+    board = Board.load(shared / "maps" / f"{name}.map", start=start, goal=goal)
+    assert ((~board.walls).sum(), board.shortest) == (free, shortest)

@@ -1,0 +1,129 @@
+import copy
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+from stable_baselines3 import A2C
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+import gridrobot_env
+
+BOARD = "...\n.#.\n.S.\n---\n..G#\nS...\n"
+ARGUMENTS = [
+    {"max_steps": 7},
+    {"sensor_noise": 0.2, "slip": 0.3, "reward": "dense", "bump_penalty": 0.1, "history": 2},
+    {"max_steps": 9, "max_episode_steps": 4},
+    {"max_steps": 5, "max_episode_steps": -1},
+]
+
+
+def assert_same_info(ours, theirs):
+    assert ours.keys() == theirs.keys()
+    for key in (key for key in ours if not key.startswith("_")):
+        mask = theirs[f"_{key}"]
+        assert (ours[f"_{key}"] == mask).all()
+        if key == "final_info":
+            assert_same_info(ours[key], theirs[key])
+        else:
+            assert np.array_equal(np.stack(ours[key][mask]), np.stack(theirs[key][mask]))
+
+
+@pytest.mark.parametrize("arguments", ARGUMENTS)
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_it_equals_sync_vector_env(mode, arguments):
+    ours = gym.make_vec("GridRobot-v0", 5, board=BOARD, autoreset_mode=mode.value, **arguments)
+    theirs = gym.make_vec(
+        "GridRobot-v0", 5, "sync", {"autoreset_mode": mode}, board=BOARD, **arguments
+    )
+    assert ours.metadata["autoreset_mode"] is mode
+    assert ours.observation_space == theirs.observation_space
+    kept = []
+    for seed in (3, [9, None, 7, 7, 0]):
+        kept.append((ours.reset(seed=seed), theirs.reset(seed=seed)))
+        for actions in np.random.default_rng(0).integers(4, size=(120, 5)):
+            kept.append((ours.step(actions), theirs.step(actions)))
+            done = kept[-1][0][2] | kept[-1][0][3]
+            if mode is AutoresetMode.DISABLED and done.any():
+                options = {"reset_mask": done}
+                kept.append((ours.reset(options=options), theirs.reset(options=options)))
+    for (*found, found_info), (*wanted, wanted_info) in kept:
+        for left, right in zip(found, wanted, strict=True):
+            np.testing.assert_array_equal(left, right, strict=True)
+        assert_same_info(found_info, wanted_info)
+
+
+def test_the_mode_belongs_to_the_instance():
+    gym.make_vec("GridRobot-v0", autoreset_mode="same_step")
+    assert gym.make_vec("GridRobot-v0").metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
+
+
+@pytest.mark.parametrize(
+    "actions", [[0, 4], [-1, 0], [0], [[0, 0]], [0.0, 1.0], None, np.array([0, 2**63], np.uint64)]
+)
+def test_bad_actions_change_nothing(actions):
+    envs = gym.make_vec("GridRobot-v0", 2)
+    with pytest.raises(gym.error.ResetNeeded):
+        envs.step([0, 0])
+    envs.reset()
+    before = envs.fleet.robots.copy()
+    with pytest.raises(ValueError, match="action"):
+        envs.step(actions)
+    assert (envs.fleet.robots == before).all()
+
+
+def test_without_autoreset_an_ended_run_needs_a_reset():
+    envs = gym.make_vec("GridRobot-v0", 2, board="SG", autoreset_mode="Disabled")
+    envs.reset()
+    envs.step([1, 0])
+    with pytest.raises(gym.error.ResetNeeded):
+        envs.step([1, 0])
+
+
+def test_episode_statistics_and_copies():
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(
+        gym.make_vec("GridRobot-v0", 2, board="open")
+    )
+    envs.reset(seed=0)
+    other = copy.deepcopy(envs)
+    for each in (envs, other):
+        for _ in range(32):
+            each.step(np.zeros(2, np.int32))
+        assert list(each.length_queue) == [10] * 6
+        assert list(each.return_queue) == pytest.approx([0.9] * 6)
+
+
+@pytest.mark.parametrize("arguments", ARGUMENTS)
+def test_the_adapter_equals_dummy_vec_env(arguments):
+    ours = gridrobot_env.sb3.make_vec_env(n_envs=4, seed=2, board=BOARD, **arguments)
+    theirs = DummyVecEnv([lambda: Monitor(gym.make("GridRobot-v0", board=BOARD, **arguments))] * 4)
+    theirs.seed(2)
+    assert (ours.reset() == theirs.reset()).all()
+    batches = np.random.default_rng(0).integers(4, size=(150, 4))
+    kept = [(ours.step(actions), theirs.step(actions)) for actions in batches]
+    assert ours.reset_infos == theirs.reset_infos
+    for (*found, infos), (*wanted, wanted_infos) in kept:
+        for left, right in zip(found, wanted, strict=True):
+            np.testing.assert_array_equal(left, right, strict=True)
+        for info, other in zip(infos, wanted_infos, strict=True):
+            if "episode" in other:
+                episodes = [each.pop("episode") for each in (info, other)]
+                assert episodes[0]["l"] == episodes[1]["l"]
+                assert episodes[0]["r"] == pytest.approx(episodes[1]["r"], abs=1e-6)
+                other.setdefault("is_success", False)
+            np.testing.assert_equal(info, other)
+
+
+def test_sb3_learns_changes_board_and_loads_with_other_environments():
+    envs = gridrobot_env.sb3.make_vec_env(n_envs=8, seed=0, board="...\n...\n.S.")
+    model = A2C("MlpPolicy", envs, learning_rate=5e-3, seed=0).learn(4000)
+    assert evaluate_policy(model, envs, deterministic=False)[0] > 0.95
+    with pytest.raises(AttributeError, match="set_board"):
+        envs.set_attr("board", "bar")
+    envs.env_method("set_board", "bar")
+    assert envs.get_attr("board")[0].shortest == 13
+    assert model.learn(40, reset_num_timesteps=False).num_timesteps == 4040
+    model.save("model")
+    assert A2C.load("model", gridrobot_env.sb3.make_vec_env(3)).learn(15).n_envs == 3

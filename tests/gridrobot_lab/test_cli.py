@@ -1,0 +1,142 @@
+import sys
+import tomllib
+from pathlib import Path
+
+import imageio.v3 as imageio
+import pytest
+
+from gridrobot_env import Board, make_board, window
+from gridrobot_env.paint import pygame
+
+
+def test_run_report_and_watch_the_pictured_agent(cli, monkeypatch):
+    status, printed, _ = cli("run", "--lives", 3, "--steps", 2000, "--workers", 1)
+    page = Path(printed.split()[-1])
+    assert (status, page.parts[0]) == (0, "results")
+    assert "alternatives" in printed
+    assert "Too few lives" in (text := page.read_text())
+    assert "a margin from the shortest path" in text
+    assert len(list(page.parent.glob("figures/*.png"))) == text.count("<img") == 6
+
+    agent = page.parent / "pictured/hebbian.npz"
+    assert cli("watch", agent, "--video", "a.mp4", "--seconds", 1)[0] == 0
+    assert Path("a.mp4").stat().st_size > 1000
+
+    page.unlink()
+    monkeypatch.setattr("agents.base.RuleAgent.learn", None)
+    assert cli("report", page.parent)[0] == 0
+    assert page.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run hebian", "choose from hebbian"),
+        ("run hebbian hebbian", "appears twice"),
+        ("run no_such:Agent", "No module named"),
+        ("run pathlib:Path", "set_env is missing"),
+        ("run --lives 0", "lives must be"),
+        ("run --lives many", "Invalid value for '--lives'"),
+        ("run --livs 3", "No such option"),
+        ("run --set a1=3", "AGENT.PARAM=VALUE"),
+        ("run --set hebbian.a1=-3", "a1: input should be"),
+        ("run --set ppo.gamma=1", "must be one of hebbian, env"),
+        ("run --set env.wind=1", "unknown environment argument"),
+        ("run --set env.max_steps=12", "would let a failed run pass"),
+        ("run --sweep hebbian.a1=1,1", "each of them once"),
+        ("run --curriculum mine.toml", "the file is missing"),
+        ("run --params mine.toml", "the file is missing"),
+        ("run --workers 2 --cluster x", "not both"),
+        ("report .", "experiment.json is missing"),
+        ("show mine.txt", "the file is missing"),
+        ("tune random", "no search_space"),
+        ("watch none.npz", "No such file"),
+        ("watch --video a.avi", "choose from .gif, .mp4"),
+        ("play --set env.wind=1", "unknown setting"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_nothing(cli, arguments, message):
+    extra = ["--workers", 1] if arguments.startswith("run") and "workers" not in arguments else []
+    status, _, errors = cli(*arguments.split(), *extra)
+    assert (status, errors.count("\n")) == (2, 1)
+    assert message in errors
+    assert not Path("results").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "module", "extra"),
+    [
+        ("run ppo --workers 1", "stable_baselines3", "baselines"),
+        ("run --cluster x", "distributed", "cluster"),
+        ("tune reinforce", "optuna", "tune"),
+    ],
+)
+def test_a_missing_extra_names_itself(cli, monkeypatch, arguments, module, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    status, _, errors = cli(*arguments.split())
+    assert status == 2
+    assert f'pip install ".[{extra}]"' in errors
+
+
+def test_list_and_show(cli):
+    printed = cli("list")[1]
+    assert all(f"  {name} " in printed for name in ("trap", "maze", "hard-tests", "ppo"))
+    assert "a1=0.03" in cli("list", "hebbian")[1]
+    printed = cli("show", "rooms:seed=2", "--image", "rooms.png")[1]
+    assert Board.from_text(printed) == make_board({"generator": "rooms", "seed": 2})
+    assert imageio.imread("rooms.png").shape[:2] == (11 * 32, 21 * 32)
+
+
+def test_help_loads_nothing_heavy(python):
+    code = "import sys, gridrobot_lab.cli; print({'numpy', 'numba', 'polars'} & set(sys.modules))"
+    assert python("-c", code) == "set()\n"
+
+
+def test_tuning_resumes_and_run_takes_its_file(cli):
+    common = ["tune", "reinforce", "--lives", 2, "--steps", 1000, "--workers", 1, "--trials"]
+    for trials, out in ((5, "split"), (12, "split"), (12, "whole")):
+        assert cli(*common, trials, "--out", out)[0] == 0
+    text = Path("split/params.toml").read_text()
+    assert text == Path("whole/params.toml").read_text()
+    options = ["--lives", 1, "--workers", 1, "--no-report", "--out", "out"]
+    assert cli("run", "reinforce", "--params", "split/params.toml", *options)[0] == 0
+    rate = tomllib.loads(text)["reinforce"]["learning_rate"]
+    assert f'"learning_rate": {rate}' in Path("out/experiment.json").read_text()
+
+
+def test_a_video_of_learning_through_boards_of_different_sizes(cli):
+    arguments = ["--curriculum", "generated", "--steps", 120, "--speed", 500, "--video", "a.gif"]
+    assert cli("watch", *arguments)[0] == 0
+    assert len(imageio.imread("a.gif", index=None)) > 20
+
+
+@pytest.fixture
+def keyboard(monkeypatch):
+    """Press one key in each frame, and collect the frames."""
+
+    def press(*keys):
+        frames, left, show = [], iter(keys), window.Window.show
+
+        def showing(self, images, fps):
+            frames.append(images[0])
+            pygame.display.init()
+            if key := next(left):
+                pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=key))
+            return show(self, images, 1000)
+
+        monkeypatch.setattr(window.Window, "show", showing)
+        return frames
+
+    return press
+
+
+def test_play(cli, keyboard):
+    keyboard(pygame.K_RIGHT, pygame.K_s, pygame.K_UP, pygame.K_RIGHT, pygame.K_q)
+    assert cli("play", "S.G")[:2] == (0, "Arrived: 3 steps, 1 bumps, reward 0.97\n")
+
+
+def test_watch_pauses_and_steps(cli, keyboard):
+    frames = keyboard(None, pygame.K_SPACE, None, pygame.K_RIGHT, pygame.K_n, pygame.K_q)
+    assert cli("watch")[0] == 0
+    changed = [(before != after).any() for before, after in zip(frames, frames[1:], strict=False)]
+    assert changed == [True, True, False, True, True]
