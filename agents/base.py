@@ -40,9 +40,9 @@ class RuleAgent:
         **values: Any,
     ) -> None:
         chosen = self.rule_named(rule)
-        if parameters is None or values or not isinstance(parameters, chosen.parameters):
-            parameters = chosen.parameters.checked({**dict(parameters or ()), **values})
-        self._create(chosen, parameters, sizes_of(env), seed)
+        sizes, typed = sizes_of(env), chosen.parameters
+        values = {**typed.defaults_for(env), **dict(parameters or ()), **values}
+        self._create(chosen, typed.checked(values), sizes, seed)
         self.set_env(env)
 
     @classmethod

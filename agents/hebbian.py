@@ -35,7 +35,12 @@ def blind_update(net: Mind, inputs: Vector, winner: int, bumped: bool, reward: f
 @jitable
 def reinforce(net: Mind, run: Run) -> None:
     """Step 4b: one number strengthens or weakens all the run's associations alike."""
-    apply_trace(net, net.a2 * success(net, run))
+    signal = net.a2 * success(net, run)
+    signal *= net.on_success if signal > 0 else net.on_failure
+    for action in range(len(net.weights)):
+        add_scaled(net.weights[action], signal, net.trace[action])
+        for index in range(len(net.inputs)):
+            net.trace[action, index] = 0
 
 
 @jitable
@@ -46,30 +51,14 @@ def success(net: Mind, run: Run) -> float:
     return net.scale * ((1.2 * run.shortest if math.isnan(net.margin) else net.margin) - run.cost)
 
 
-@jitable
-def apply_trace(net: Mind, signal: float) -> None:
-    """Add the trace to the weights, times the signal if its sign is in use, and clear it."""
-    signal *= net.on_success if signal > 0 else net.on_failure
-    for action in range(len(net.weights)):
-        add_scaled(net.weights[action], signal, net.trace[action])
-        for index in range(len(net.inputs)):
-            net.trace[action, index] = 0
-
-
-class NetworkParameters(Parameters):
-    """What all rules on one layer of weights share."""
+class Signs(Parameters):
+    """Switches for learning from success or from failure alone."""
 
     on_success: Rate = Field(1.0, description="multiplies a positive reinforcement")
     on_failure: Rate = Field(1.0, description="multiplies a negative reinforcement")
 
-    per_run = ("trace",)
 
-    def state(self, inputs: int, actions: int) -> State:
-        layer = ("f8", (actions, inputs))
-        return {"weights": layer, "trace": layer, "potentials": ("f8", (actions,))}
-
-
-class HebbianParameters(NetworkParameters):
+class HebbianParameters(Signs):
     a1: Rate = Field(0.03, description="rate of the blind update")
     a2: Rate = Field(0.008, description="rate of the reinforcement")
     margin: Annotated[float, Field(ge=-1e9, le=1e9)] | None = Field(
@@ -80,7 +69,12 @@ class HebbianParameters(NetworkParameters):
     signed_trace: bool = Field(False, description="the trace takes a bump's reversed sign")
     ising_losers: bool = Field(False, description="losing motor neurons are at -1, not silent")
 
+    per_run = ("trace",)
     search_space: ClassVar = {"a1": Range(1e-4, 0.3, log=True), "a2": Range(1e-6, 0.1, log=True)}
+
+    def state(self, inputs: int, actions: int) -> State:
+        layer = ("f8", (actions, inputs))
+        return {"weights": layer, "trace": layer, "potentials": ("f8", (actions,))}
 
     def hints(self) -> list[str]:
         source = "from the shortest path" if self.margin is None else "set by hand"

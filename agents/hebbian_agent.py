@@ -2,32 +2,13 @@
 
 from typing import ClassVar
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from agents.base import RuleAgent
 from agents.hebbian import PAPER
+from agents.hebbian_adaptive import ADAPTIVE
+from agents.network import NetworkAgent
 from agents.rule import Rule
 from agents.training import Env
 from gridrobot_env.checks import one_of
 from gridrobot_env.single import GridRobotEnv
-
-
-class NetworkAgent(RuleAgent):
-    """An agent whose policy is one layer of weights."""
-
-    @property
-    def weights(self) -> NDArray[np.float64]:
-        """A row for each action, a column for each input and the constant. A live view."""
-        weights: NDArray[np.float64] = self.mind["weights"]
-        return weights
-
-    @weights.setter
-    def weights(self, values: ArrayLike) -> None:
-        given = np.asarray(values, np.float64)
-        if given.shape != self.weights.shape or not np.isfinite(given).all():
-            raise ValueError(f"weights must be finite numbers of the shape {self.weights.shape}")
-        self.weights[:] = given
 
 
 class HebbianStochasticAgent(NetworkAgent):
@@ -38,7 +19,7 @@ class HebbianStochasticAgent(NetworkAgent):
     """
 
     RULE = PAPER
-    RULES: ClassVar = {rule.name: rule for rule in (PAPER,)}
+    RULES: ClassVar = {rule.name: rule for rule in (PAPER, ADAPTIVE)}
 
     @classmethod
     def rule_named(cls, rule: Rule | str | None) -> Rule:

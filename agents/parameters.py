@@ -53,6 +53,11 @@ class Parameters(BaseModel):
         except ValidationError as error:
             raise ValueError(explain(error, cls.model_fields)) from None
 
+    @classmethod
+    def defaults_for(cls, env: Any) -> dict[str, Any]:
+        """Defaults that differ on this environment from those on GridRobot."""
+        return {}
+
     def state(self, inputs: int, actions: int) -> State:
         """What a rule keeps, given the number of inputs (the constant one included)."""
         return {}

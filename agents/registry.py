@@ -43,6 +43,12 @@ AGENTS = {
         "the paper's rule, with a preset margin",
         "set by hand on six-tests",
     ),
+    "hebbian-adaptive": Entry(
+        "hebbian_agent:HebbianStochasticAgent",
+        "a local rule that sets its own margin",
+        "tuned; its form and ranges were designed on generated boards too",
+        rule=True,
+    ),
     "reinforce": Entry(
         "baselines.reinforce:ReinforceAgent", "policy gradient, 84 weights", "tuned"
     ),

@@ -48,11 +48,10 @@ class RunLog:
         table = np.asarray(rows, np.int64)
         self._rows += table.data
         if self.paths:
-            first = 0
-            for run in table.view(RUN)[:, 0]:
-                last = first + run["steps"]
-                self._trails.append(Trail(int(run["layout"]), bytes(moves[first:last])))
-                first = last
+            first, moves = 0, bytes(moves)
+            for steps, layout in table.view(RUN)[["steps", "layout"]].ravel().tolist():
+                self._trails.append(Trail(layout, moves[first : first + steps]))
+                first += steps
 
     def drain(self) -> tuple[NDArray[np.void], list[Trail]]:
         """Hand over and forget the runs so far (a structured array) and their paths, if kept."""

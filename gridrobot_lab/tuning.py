@@ -42,7 +42,7 @@ def _suggest(trial: Any, space: Mapping[str, Any]) -> dict[str, Any]:
             values[name] = trial.suggest_categorical(name, options)
         else:
             low, high, log = Range(*options)
-            values[name] = float(f"{trial.suggest_float(name, low, high, log=log):.3g}")
+            values[name] = float(f"{trial.suggest_float(name, low, high, log=log):.4g}")
     return values
 
 

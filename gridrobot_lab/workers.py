@@ -22,6 +22,8 @@ from gridrobot_env.checks import require, whole
 Job = tuple[Any, ...]
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+# loky would take the import of torch for a memory leak, and restart the worker.
+_WORKER_ENV = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 
 
 def progress_bar(show: bool = True) -> Progress:
@@ -94,7 +96,7 @@ class Workers:
             self._executor = loky.ProcessPoolExecutor(
                 self.count - self._join_in,
                 initializer=_start_worker,
-                env=_ONE_THREAD,
+                env=_WORKER_ENV,
             )
         future: Future[Any] = Future()
         try:

@@ -77,6 +77,12 @@ class DeepAgent:
             "net_arch": [self.parameters.width] * self.parameters.layers,
             "activation_fn": getattr(torch.nn, self.parameters.activation),
         }
+        if self.parameters.silent_free or self.parameters.recency != 1:
+            from agents.baselines.deep_coding import CodedInputs
+
+            gains, shifts = self.parameters.coding(env, self.sizes[0])
+            network["features_extractor_class"] = CodedInputs
+            network["features_extractor_kwargs"] = {"gains": gains, "shifts": shifts}
         if decay := self.parameters.weight_decay:
             options = {"weight_decay": decay, "eps": 1e-5}
             network |= {"optimizer_class": torch.optim.AdamW, "optimizer_kwargs": options}

@@ -4,12 +4,13 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from agents.parameters import Parameters, Positive, Range, Rate, Share
+from agents.coding import SEARCH_SPACE, Coding
+from agents.parameters import Positive, Range, Rate, Share
 
 Count = Annotated[int, Field(ge=1, le=10**7)]
 
 
-class DeepParameters(Parameters):
+class DeepParameters(Coding):
     n_envs: int = Field(1, ge=1, le=8, description="environments that share the budget")
     layers: int = Field(2, ge=0, le=16, description="hidden layers")
     width: int = Field(64, ge=1, le=4096, description="units in a hidden layer")
@@ -18,7 +19,7 @@ class DeepParameters(Parameters):
     weight_decay: Rate = Field(0.0, description="if not 0, the optimiser is AdamW with this decay")
 
     def algorithm_arguments(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"n_envs", "layers", "width", "activation", "weight_decay"})
+        return self.model_dump(exclude=set(DeepParameters.model_fields) - {"gamma"})
 
 
 class A2CParameters(DeepParameters):
@@ -56,33 +57,33 @@ class PPOParameters(RecurrentPPOParameters):
     ent_coef: Rate = 0.01
 
     # With 8 environments these rollouts divide a budget of 20,000, and the batches divide them.
-    search_space: ClassVar = {
-        "learning_rate": Range(3e-4, 1e-2, log=True),
-        "n_steps": [25, 50, 125],
+    search_space: ClassVar = SEARCH_SPACE | {
+        "learning_rate": Range(1e-3, 2e-2, log=True),
+        "n_steps": [25, 50],
         "batch_size": [100, 200],
         "n_epochs": [4, 10],
-        "gamma": Range(0.88, 1),
-        "gae_lambda": Range(0.6, 1),
+        "gamma": Range(0.86, 0.99),
+        "gae_lambda": Range(0.7, 1),
         "clip_range": Range(0.1, 0.4),
-        "ent_coef": Range(1e-3, 0.15, log=True),
+        "ent_coef": Range(2e-3, 0.15, log=True),
         "normalize_advantage": [True, False],
-        "weight_decay": Range(1e-3, 1, log=True),
+        "weight_decay": Range(0.02, 2, log=True),
         "layers": [1, 2],
-        "activation": ["Tanh", "ReLU"],
     }
     first_trial: ClassVar = {
-        "learning_rate": 0.001,
-        "n_steps": 50,
+        "silent_free": True,
+        "recency": 0.85,
+        "learning_rate": 0.008,
+        "n_steps": 25,
         "batch_size": 200,
-        "n_epochs": 10,
-        "gamma": 0.99,
+        "n_epochs": 4,
+        "gamma": 0.88,
         "gae_lambda": 0.95,
         "clip_range": 0.2,
-        "ent_coef": 0.01,
+        "ent_coef": 0.02,
         "normalize_advantage": True,
-        "weight_decay": 0.001,
-        "layers": 2,
-        "activation": "Tanh",
+        "weight_decay": 1.0,
+        "layers": 1,
     }
 
 

@@ -4,8 +4,9 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from agents.hebbian_agent import NetworkAgent
-from agents.parameters import Parameters, Positive, Range, Share, State
+from agents.coding import SEARCH_SPACE
+from agents.network import CodedLayer, NetworkAgent, excite
+from agents.parameters import Positive, Range, Share, State
 from agents.rule import (
     LEARNING,
     Mind,
@@ -17,15 +18,12 @@ from agents.rule import (
     softmax_winner,
     uniform,
 )
-from agents.vectors import dot
 from gridrobot_env.jit import jitable
 
 
 @jitable
 def choose(net: Mind, inputs: Vector) -> int:
-    weights = net.candidate if net.mode == LEARNING else net.weights
-    for action in range(len(weights)):
-        net.potentials[action] = dot(weights[action], inputs)
+    excite(net, net.candidate if net.mode == LEARNING else net.weights, inputs)
     return softmax_winner(net, net.potentials, 1.0)
 
 
@@ -48,22 +46,27 @@ def select(net: Mind, run: Run) -> None:
             net.candidate[action, index] = (1 - net.decay) * net.weights[action, index] + change
 
 
-class HillClimbingParameters(Parameters):
+class HillClimbingParameters(CodedLayer):
     step_size: Positive = Field(0.5, description="standard deviation of a weight's change")
     share: Share = Field(0.3, description="share of the weights that a candidate changes")
     trials: int = Field(1, ge=1, le=10**6, description="runs that a candidate gets")
     fading: Share = Field(0.02, description="how fast the record gives way to worse results")
     decay: Share = Field(0.005, description="how much a candidate shrinks all weights")
 
-    search_space: ClassVar = {
-        "step_size": Range(0.05, 5, log=True),
+    per_run = ("active", "activity", "count")
+    search_space: ClassVar = SEARCH_SPACE | {
+        "constant": Range(0.2, 1),
+        "step_size": Range(0.1, 10, log=True),
         "share": Range(0.02, 1, log=True),
         "trials": [1, 2, 4],
         "fading": Range(0.002, 0.5, log=True),
         "decay": Range(1e-4, 0.1, log=True),
     }
     first_trial: ClassVar = {
-        "step_size": 0.5,
+        "silent_free": True,
+        "recency": 0.85,
+        "constant": 0.5,
+        "step_size": 2.0,
         "share": 0.3,
         "trials": 1,
         "fading": 0.02,
@@ -71,9 +74,9 @@ class HillClimbingParameters(Parameters):
     }
 
     def state(self, inputs: int, actions: int) -> State:
-        layers = dict.fromkeys(("weights", "candidate"), ("f8", (actions, inputs)))
+        layers = {"candidate": ("f8", (actions, inputs))}
         numbers = {"best": "f8", "earned": "f8", "tried": "i8", "measured": "?"}
-        return {**layers, "potentials": ("f8", (actions,)), **numbers}
+        return {**super().state(inputs, actions), **layers, **numbers}
 
 
 class HillClimbingAgent(NetworkAgent):

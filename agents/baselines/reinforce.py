@@ -5,12 +5,17 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from agents.hebbian import choose
-from agents.hebbian_agent import NetworkAgent
-from agents.parameters import Parameters, Positive, Range, Rate, Share, State
-from agents.rule import Mind, Rule, Run, Vector
-from agents.vectors import add_scaled
+from agents.coding import SEARCH_SPACE
+from agents.network import CodedLayer, NetworkAgent, associate, excite
+from agents.parameters import Positive, Range, Rate, Share, State
+from agents.rule import Mind, Rule, Run, Vector, softmax_winner
 from gridrobot_env.jit import jitable
+
+
+@jitable
+def choose(net: Mind, inputs: Vector) -> int:
+    excite(net, net.weights, inputs)
+    return softmax_winner(net, net.potentials, 1.0)
 
 
 @jitable
@@ -23,9 +28,11 @@ def accumulate(net: Mind, inputs: Vector, winner: int, bumped: bool, reward: flo
             entropy -= chances[action] * math.log(chances[action])
     for action in range(len(chances)):
         chance = chances[action]
-        add_scaled(net.trace[action], (action == winner) - chance, inputs)
+        associate(net, net.trace[action], (action == winner) - chance, net.count)
         if chance > 0:
-            add_scaled(net.spread_out[action], -chance * (math.log(chance) + entropy), inputs)
+            associate(
+                net, net.spread_out[action], -chance * (math.log(chance) + entropy), net.count
+            )
 
 
 @jitable
@@ -45,35 +52,38 @@ def ascend(net: Mind, run: Run) -> None:
             net.trace[action, index] = net.spread_out[action, index] = 0
 
 
-class ReinforceParameters(Parameters):
+class ReinforceParameters(CodedLayer):
     learning_rate: Rate = 0.05
     baseline_rate: Share = Field(0.1, description="rate of the running mean of returns")
     least_spread: Positive = Field(0.05, description="added to the spread that divides advantages")
     length_power: Share = Field(0.5, description="0 sums a run's gradients, 1 averages them")
     entropy: Rate = Field(0.01, description="weight of the entropy bonus")
-    noise: Positive = Field(1.0, description="temperature of the softmax")
 
-    per_run = ("trace", "spread_out")
-    search_space: ClassVar = {
-        "learning_rate": Range(0.005, 0.5, log=True),
+    per_run = ("trace", "spread_out", "active", "activity", "count")
+    search_space: ClassVar = SEARCH_SPACE | {
+        "constant": Range(0.2, 1),
+        "learning_rate": Range(0.005, 2, log=True),
         "baseline_rate": Range(0.01, 0.5, log=True),
         "least_spread": Range(0.003, 0.3, log=True),
         "length_power": Range(0, 1),
         "entropy": Range(0.001, 0.3, log=True),
     }
     first_trial: ClassVar = {
-        "learning_rate": 0.05,
+        "silent_free": True,
+        "recency": 0.85,
+        "constant": 0.5,
+        "learning_rate": 0.1,
         "baseline_rate": 0.1,
-        "least_spread": 0.05,
-        "length_power": 0.5,
-        "entropy": 0.01,
+        "least_spread": 0.01,
+        "length_power": 0.1,
+        "entropy": 0.05,
     }
 
     def state(self, inputs: int, actions: int) -> State:
         layer = ("f8", (actions, inputs))
         numbers = {"baseline": "f8", "variance": "f8", "runs": "i8"}
-        layers = dict.fromkeys(("weights", "trace", "spread_out"), layer)
-        return {**layers, "potentials": ("f8", (actions,)), **numbers}
+        layers = dict.fromkeys(("trace", "spread_out"), layer)
+        return {**super().state(inputs, actions), **layers, **numbers}
 
 
 class ReinforceAgent(NetworkAgent):

@@ -1,7 +1,7 @@
 """The device of Mlodinow and Stamatescu (1985), from its description in the robot's paper.
 
-Our choices, where that gives no details: the best fit is the situation that agrees on the newest
-sensors for longest; a new situation starts with the goodness of its best fit; moves are drawn by
+Our choices, where that gives no details: the best fit is the latest situation that agrees
+on the most of the newest steps; a new situation starts with the goodness of its best fit; moves are drawn by
 softmax; a run is measured against the running mean of runs; a failure makes its moves fade.
 """
 
@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from agents.baselines.table import TableAgent, TableParameters, key_of, slot_of
+from agents.baselines.table import TableAgent, TableParameters, hashed, key_of, slot_of
 from agents.parameters import Range, Rate, Share, State
 from agents.rule import LEARNING, Mind, Rule, Run, Vector, no_update, softmax_winner
 from gridrobot_env.jit import jitable
@@ -22,21 +22,43 @@ def choose(mind: Mind, inputs: Vector) -> int:
     key = key_of(inputs)
     slot = fit = slot_of(mind, key)
     if mind.keys[slot] != key:
-        for other in range(len(mind.keys)):
-            fit = other if mind.keys[other] ^ key < mind.keys[fit] ^ key else fit
+        fit = best_fit(mind, key)
     for action in range(4):
         impossible = mind.recognise_walls and inputs[action] > 0
-        mind.potentials[action] = -1e30 if impossible else mind.values[fit, action]
+        mind.potentials[action] = -1e30 if impossible else goodness(mind, fit, action)
     winner = softmax_winner(mind, mind.potentials, 1.0)
     if mind.mode == LEARNING:
-        mind.keys[slot] = key
-        for action in range(4):
-            mind.values[slot, action] = mind.values[fit, action]
+        if mind.keys[slot] != key:
+            remember(mind, key, slot, fit)
         if not mind.in_chain[slot, winner] and mind.links < _CHAIN:
             mind.in_chain[slot, winner] = True
             mind.chain[mind.links] = 4 * slot + winner
             mind.links += 1
     return winner
+
+
+@jitable
+def goodness(mind: Mind, slot: int, action: int) -> float:
+    return mind.values[slot, action] if slot >= 0 else 0.0
+
+
+@jitable
+def best_fit(mind: Mind, key: int) -> int:
+    """The row of a situation that has as many of the newest steps in common as any, or -1."""
+    for shift in range(4, len(mind.inputs) - 1, 4):
+        slot = mind.latest[hashed(key >> shift) % len(mind.latest)] % len(mind.keys)
+        if mind.keys[slot] >> shift == key >> shift:
+            return slot
+    return -1
+
+
+@jitable
+def remember(mind: Mind, key: int, slot: int, fit: int) -> None:
+    mind.keys[slot] = key
+    for action in range(4):
+        mind.values[slot, action] = goodness(mind, fit, action)
+    for shift in range(4, len(mind.inputs) - 1, 4):
+        mind.latest[hashed(key >> shift) % len(mind.latest)] = slot
 
 
 @jitable
@@ -74,7 +96,9 @@ class SituationMemoryParameters(TableParameters):
 
     def state(self, inputs: int, actions: int) -> State:
         chain: State = {"chain": ("i8", (_CHAIN,)), "in_chain": ("u1", (self.capacity, actions))}
-        numbers = {"links": "i8", "runs": "i8", "usual": "f8"}
+        numbers: State = {"links": "i8", "runs": "i8", "usual": "f8"}
+        # For the newest steps of a situation, hashed: the row last stored that begins with them.
+        numbers["latest"] = ("i4", (4 * self.capacity,))
         return {**super().state(inputs, actions), **chain, **numbers}
 
     def hints(self) -> list[str]:

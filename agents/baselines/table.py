@@ -24,9 +24,14 @@ def key_of(inputs: Vector) -> int:
 
 
 @jitable
+def hashed(key: int) -> int:
+    return ((key * 0x278DDE6E5FD29F05) & BITS) >> 30
+
+
+@jitable
 def slot_of(mind: Mind, key: int) -> int:
     """The row that has this key, or else the one that it should take: an empty one if possible."""
-    first = ((key * 0x278DDE6E5FD29F05) & BITS) >> 30
+    first = hashed(key)
     for probe in range(_PROBES):
         slot = (first + probe) % len(mind.keys)
         if mind.keys[slot] == key or mind.keys[slot] == 0:

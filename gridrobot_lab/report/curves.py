@@ -20,7 +20,7 @@ from gridrobot_lab.statistics import estimate
 from gridrobot_lab.variants import Variant
 
 
-def _score_axis(axes: Axes, highest: float) -> None:
+def score_axis(axes: Axes, highest: float) -> None:
     axes.axhline(PASS_MARK, color="0.6", linewidth=0.8, linestyle=":")
     axes.set(yscale="log", ylim=(0.95, max(highest, 2) * 1.08))
     axes.yaxis.set_major_formatter(ScalarFormatter())
@@ -49,7 +49,7 @@ def learning_curves(results: Results, variants: Sequence[Variant]) -> tuple[Figu
                 grid[panel].fill_between(along, low, high, color=style["color"], alpha=0.16, lw=0)
     for (figure, grid), unit in zip(figures, ("steps", "seconds"), strict=True):
         for panel, (test, axes) in enumerate(zip(shown, grid, strict=True)):
-            _score_axis(axes, highest)
+            score_axis(axes, highest)
             axes.set_title(plain(names[test]), fontsize=10)
             axes.set(xlabel=f"{unit} into the test", ylabel="" if panel % 3 else "score")
             if unit == "steps":

@@ -1,0 +1,18 @@
+"""Draw the positions that `info` gives, for three random runs."""
+
+import gymnasium as gym
+
+import gridrobot_env
+
+env = gym.make("GridRobot-v0", board="trap", max_steps=40)
+env.action_space.seed(0)
+paths = []
+for seed in range(3):
+    _, info = env.reset(seed=seed)
+    paths.append([info["position"]])
+    while "is_success" not in info:
+        *_, info = env.step(env.action_space.sample())
+        paths[-1].append(info["position"])
+
+gridrobot_env.draw_paths("trap", paths, "paths.png")
+print("Wrote paths.png")

@@ -1,0 +1,41 @@
+"""Does the network share the four features of its 1985 predecessor?"""
+
+from pathlib import Path
+
+import polars as pl
+
+from agents.storage import Place
+from gridrobot_env.checks import whole
+from gridrobot_lab.folder import study_folder, write
+from gridrobot_lab.report.page import Page
+from gridrobot_lab.studies.robot import features, variations
+from gridrobot_lab.studies.robot.trials import Trials
+from gridrobot_lab.variants import MAX_LIVES
+from gridrobot_lab.workers import Workers
+
+
+def study(
+    lives: int = 1000,
+    seed: int = 0,
+    workers: int | None = None,
+    cluster: str | None = None,
+    out: Place | None = None,
+) -> Path:
+    """Write the report and `measures.csv`, and return the report's path."""
+    settings = {"lives": whole("lives", lives, 1, MAX_LIVES), "seed": whole("seed", seed, 0, 10**5)}
+    with (
+        Workers(workers, cluster, join_in=True) as pool,
+        study_folder(out, "robot", settings) as folder,
+    ):
+        trials = Trials(pool, lives, seed)
+        page = Page("The robot's four features", folder)
+        page.text(
+            "Stamatescu credits the robot's predecessor with four features, and we measure them "
+            f"for it and for both Hebbian rules. Each figure is a mean over {lives:,} lives on "
+            "six-tests, with its 95% bootstrap interval. A feature counts as shown only where the "
+            "intervals decide it."
+        )
+        for section in (*features.SECTIONS, *variations.SECTIONS):
+            section(page, trials)
+        write(folder / "measures.csv", pl.DataFrame(trials.noted).write_csv().encode())
+        return page.write()
