@@ -123,7 +123,7 @@ class RuleAgent:
                 `info`. Returning False stops the learning.
             reset_num_timesteps: accepted as in SB3; no rule has a schedule to restart.
         """
-        if isinstance(total_timesteps, float) and total_timesteps.is_integer():
+        if isinstance(total_timesteps, float) and total_timesteps % 1 == 0:
             total_timesteps = int(total_timesteps)
         steps, env = whole("total_timesteps", total_timesteps, 0, 10**15), self.env
         if env is None:

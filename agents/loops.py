@@ -1,7 +1,8 @@
 """The loops that call a rule, built once for each rule and shape of mind.
 
 `train` and `judge` run the world too, and exist only compiled. The others serve the Python loop
-and `predict`; around a user's plain NumPy functions they stay Python. All take an array of one mind.
+and `predict`; around a user's plain NumPy functions they stay Python.
+All take an array of one mind.
 """
 
 import math

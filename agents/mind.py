@@ -15,7 +15,7 @@ from gridrobot_env.checks import whole
 TRANSIENT = ("actions", "mode", "steps", "total", "inputs", "working")
 
 
-class Record(np.void):
+class Record(np.void):  # type: ignore[misc]
     """Fields as attributes, as compiled code sees them. In `np.record`, `trace` is a method."""
 
     def __getattribute__(self, name: str) -> Any:

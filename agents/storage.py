@@ -44,7 +44,7 @@ def reading_agent(path: Place) -> Iterator[tuple[dict[str, Any], Mapping[str, ND
     """Yield a file's header and arrays. Any fault in using them is a `ValueError` naming it."""
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
+            if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
             header = json.loads(str(arrays["header"]))
             if header["format"] != FORMAT:
@@ -57,7 +57,15 @@ def reading_agent(path: Place) -> Iterator[tuple[dict[str, Any], Mapping[str, ND
         raise ValueError(f"{path}: {error.strerror or error}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, MemoryError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        TypeError,
+        MemoryError,
+        RuntimeError,
+    ) as error:
         raise ValueError(f"{path}: not an agent file, or a damaged one ({error})") from None
 
 

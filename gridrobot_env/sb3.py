@@ -49,7 +49,7 @@ class GridRobotVecEnv(VecEnv):
         self.fleet = robots
         self.render_mode = robots.render_mode
         super().__init__(robots.count, robots.settings.observation_space(), spaces.Discrete(4))
-        self.metadata = {"render_modes": RENDER_MODES, "render_fps": FPS}
+        self.metadata = {"render_modes": RENDER_MODES}
         self.start_log = robots.start_log
         self._returns = np.zeros(robots.count)
         self._began = time.time()
@@ -105,7 +105,7 @@ class GridRobotVecEnv(VecEnv):
 
     def render(self, mode: str | None = None) -> Any:
         if self.render_mode in ("human", "ansi"):
-            return self.fleet.render(self.metadata["render_fps"])
+            return self.fleet.render(FPS)
         return super().render(mode)
 
     def close(self) -> None:

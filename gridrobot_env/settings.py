@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -50,7 +51,7 @@ class Settings:
     def calm(self) -> "Settings":
         return replace(self, sensor_noise=0.0, slip=0.0)
 
-    def observation_space(self) -> spaces.Box:
+    def observation_space(self) -> spaces.Space[Any]:
         return spaces.Box(-1, 1, (4 * int(self.history),), np.int8)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import curricula
 from agents.registry import AGENTS, agent_class, load_agent
 from curricula import Curriculum, Test
+from gridrobot_env.catalogue import make_board
 from gridrobot_env.checks import one_of
 from gridrobot_lab.results import read_experiment
 from gridrobot_lab.variants import variants_of
@@ -23,7 +24,9 @@ def stage(
     """The agent, its tests, and whether it is a saved one, which stays frozen."""
     chosen = None
     if board is not None:
-        chosen = Curriculum("watched", (Test(Path(board).stem[:16].strip() or "board", board),))
+        chosen = Curriculum(
+            "watched", (Test(Path(board).stem[:16].strip() or "board", make_board(board)),)
+        )
     elif curriculum is not None:
         chosen = curricula.load(curriculum)
     if not agent.endswith(".npz") and (agent in AGENTS or not Path(agent).is_file()):

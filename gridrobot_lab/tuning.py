@@ -1,7 +1,8 @@
 """Tuning an agent with Optuna, by one protocol for all agents.
 
-A trial is one life on each of several curricula, drawn from seeds that no published figure uses.
-Its value is their mean score. Trials in the worse half stop after 1, 2, 4, ... lives.
+A trial is a life (or `repeats` of them) on each of several curricula, drawn from seeds that no
+published figure uses. Its value is their mean score. Trials in the worse half stop after
+1, 2, 4, ... curricula.
 """
 
 import json
@@ -31,8 +32,11 @@ class Tuned(NamedTuple):
     file: Path
 
 
-def _mean_score(variant: Variant, curriculum: curricula.Curriculum, life: int) -> float:
-    return fmean(stage.scores.score for stage in live(variant, curriculum, FIRST_SEED, life))
+def _mean_score(variant: Variant, curriculum: curricula.Curriculum, first: int) -> float:
+    lives = range(first * variant.lives, (first + 1) * variant.lives)
+    return fmean(
+        s.scores.score for life in lives for s in live(variant, curriculum, FIRST_SEED, life)
+    )
 
 
 def _suggest(trial: Any, space: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,7 +46,7 @@ def _suggest(trial: Any, space: Mapping[str, Any]) -> dict[str, Any]:
             values[name] = trial.suggest_categorical(name, options)
         else:
             low, high, log = Range(*options)
-            values[name] = float(f"{trial.suggest_float(name, low, high, log=log):.4g}")
+            values[name] = float(f"{trial.suggest_float(name, low, high, log=log):.3g}")
     return values
 
 
@@ -52,6 +56,7 @@ def tune(
     *,
     trials: int = 40,
     lives: int = 8,
+    repeats: int = 1,
     steps: int | None = None,
     workers: int | None = None,
     out: Place | None = None,
@@ -65,14 +70,15 @@ def tune(
     optuna = require("optuna", "tune")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     whole("trials", trials, 1, 10**6)
-    (base,) = variants_of([agent], whole("lives", lives, 1, 10**4), {}, {}, {})
+    whole("lives", lives, 1, 10**4)
+    (base,) = variants_of([agent], whole("repeats", repeats, 1, 10**4), {}, {}, {})
     kind = agent_class(base.agent)
     declares = parameters_class(base.agent, kind) or kind
     if not (space := getattr(declares, "search_space", None)):
         raise ValueError(f"{agent} declares no search_space, so there is nothing to tune")
     drawn = [curricula.load(curriculum, FIRST_SEED + life).changed(steps) for life in range(lives)]
     settings = {"agent": base.agent, "source": base.source, "space": space, "lives": lives}
-    settings |= {"curriculum": str(curriculum), "steps": drawn[0].steps}
+    settings |= {"curriculum": str(curriculum), "steps": drawn[0].steps, "repeats": repeats}
 
     quick = base.is_quick
     with study_folder(out, "tune", settings) as folder, Workers(workers, join_in=quick) as pool:

@@ -153,7 +153,9 @@ def _variant(label: str, agent: AgentLike, values: dict[str, Any], swept: Any) -
     kind = agent_class(agent) if isinstance(agent, str) else agent
     name = agent if isinstance(agent, str) else f"{kind.__module__}:{kind.__qualname__}"
     # A user's own constructor decides what it takes.
-    inherited = getattr(kind.__init__, "__module__", "").startswith("agents.")
+    inherited = getattr(inspect.getattr_static(kind, "__init__"), "__module__", "").startswith(
+        "agents."
+    )
     typed = parameters_class(name, kind) if inherited else None
     hints: list[str] = []
     tuning = AGENTS[name].tuning if name in AGENTS else "the user's own"

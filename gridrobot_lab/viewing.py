@@ -128,7 +128,7 @@ def record(show: Show, path: Path, speed: float, seconds: float) -> None:
     count = max(1, round(seconds * fps))
     if kind == ".gif" and count > _MOST_GIF_FRAMES:
         raise ValueError(f"a GIF is limited to {_MOST_GIF_FRAMES:,} frames: write an .mp4")
-    options = {"format": "FFMPEG", "fps": fps}
+    options: dict[str, Any] = {"format": "FFMPEG", "fps": fps}
     if kind == ".gif":
         options = {"format": "GIF", "duration": 1000 / fps, "loop": 0}
     size = show.frame().shape[1::-1]
@@ -175,9 +175,9 @@ def play(env: GridRobotEnv, senses_only: bool) -> Iterator[str]:
             elif key == pygame.K_r or robot.ended:
                 env.reset()
             elif key in _ARROWS:
-                reward = env.step(_ARROWS.index(key))[1]
+                env.step(_ARROWS.index(key))
                 if robot.ended:
                     outcome = "Arrived" if robot.arrived else "Out of steps"
-                    yield f"{outcome}: {robot.steps} steps, {robot.bumps} bumps, reward {reward:.2f}"
+                    yield f"{outcome}: steps {robot.steps}, bumps {robot.bumps}"
                     break
     window.close()

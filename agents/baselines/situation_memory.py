@@ -1,8 +1,8 @@
 """The device of Mlodinow and Stamatescu (1985), from its description in the robot's paper.
 
 Our choices, where that gives no details: the best fit is the latest situation that agrees
-on the most of the newest steps; a new situation starts with the goodness of its best fit; moves are drawn by
-softmax; a run is measured against the running mean of runs; a failure makes its moves fade.
+on the most of the newest steps; a new situation starts with the goodness of its best fit; moves are
+drawn by softmax; a run is measured against the running mean; a failure makes its moves fade.
 """
 
 from typing import ClassVar

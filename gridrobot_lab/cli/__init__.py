@@ -17,8 +17,8 @@ app = typer.Typer(
 for command in (experiments.run, experiments.report, experiments.tune):
     app.command()(command)
 app.command("list")(looking.list_all)
-for command in (looking.show, looking.watch, looking.play):
-    app.command()(command)
+for viewer in (looking.show, looking.watch, looking.play):
+    app.command()(viewer)
 app.add_typer(studies.app, name="study")
 
 

@@ -59,7 +59,8 @@ def run(
     for name, causes in results.failures.items():
         life = min(causes)
         print(
-            f"gridrobot: {name} failed in {len(causes)} of its lives; in life {life}: {causes[life]}",
+            f"gridrobot: {name} failed in {len(causes)} of its lives; "
+            f"in life {life}: {causes[life]}",
             file=sys.stderr,
         )
     if results.failures:
@@ -107,13 +108,21 @@ def tune(
     curriculum: options.Curriculum = "generated",
     trials: Annotated[int, Option(help="Settings to try.")] = 40,
     lives: Annotated[int, Option(help="In a trial, each on a curriculum of its own.")] = 8,
+    repeats: Annotated[int, Option(help="Times that each of these is lived, to cut noise.")] = 1,
     steps: options.Steps = None,
     workers: options.Workers = None,
     out: options.Out = None,
 ) -> None:
     """Search an agent's parameters, for `run --params`."""
     tuned = gridrobot_lab.tune(
-        agent, curriculum, trials=trials, lives=lives, steps=steps, workers=workers, out=out
+        agent,
+        curriculum,
+        trials=trials,
+        lives=lives,
+        repeats=repeats,
+        steps=steps,
+        workers=workers,
+        out=out,
     )
     print(tuned.file.read_text(encoding="utf-8"))
     print(f"Parameters: {tuned.file}")

@@ -97,7 +97,7 @@ def _scores(page: Page, results: Results, variants: Sequence[Variant]) -> None:
     page.table(
         ["agent", *columns, "hints"],
         overall,
-        "Over all tests. A hint is anything that an agent is told besides observations and rewards.",
+        "Over all tests. A hint is what an agent is told besides observations and rewards.",
     )
     page.table(header, medians, "The median score on each test.")
     page.table(header, passes, "The share of lives that pass each test.")
@@ -165,7 +165,9 @@ def _lives(page: Page, results: Results, variants: Sequence[Variant]) -> None:
     if len(lives) > 1:
         page.heading("Paths side by side")
         for first in range(0, len(lives), _SIDE_BY_SIDE):
-            group = [(v.name, *rest) for v, *rest in lives[first : first + _SIDE_BY_SIDE]]
+            group = [
+                (v.name, life, tests) for v, life, tests in lives[first : first + _SIDE_BY_SIDE]
+            ]
             caption = f"The commonest paths in the last {WINDOW} runs of each agent's median life."
             name = f"side-by-side-{first // _SIDE_BY_SIDE + 1}"
             page.figure(paths.side_by_side(group), name, caption)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -97,7 +98,7 @@ def side_by_side(lives: Sequence[tuple[str, Pictured, Sequence[Test]]]) -> Figur
 def steps_and_bumps(runs: pl.DataFrame, tests: Sequence[Test]) -> Figure:
     """The paper's Figure 7, with runs on a logarithmic axis, as the first ones matter most."""
     figure, grid = panels(len(tests))
-    styles = [
+    styles: list[dict[str, Any]] = [
         {"color": COLOURS[0], "linewidth": 1},
         {"color": COLOURS[1], "linewidth": 1.2, "linestyle": ":"},
         {"color": "0.55", "linewidth": 0.8, "linestyle": "--"},

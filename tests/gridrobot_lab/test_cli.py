@@ -1,5 +1,6 @@
 import sys
 import tomllib
+from itertools import pairwise
 from pathlib import Path
 
 import imageio.v3 as imageio
@@ -132,11 +133,11 @@ def keyboard(monkeypatch):
 
 def test_play(cli, keyboard):
     keyboard(pygame.K_RIGHT, pygame.K_s, pygame.K_UP, pygame.K_RIGHT, pygame.K_q)
-    assert cli("play", "S.G")[:2] == (0, "Arrived: 3 steps, 1 bumps, reward 0.97\n")
+    assert cli("play", "S.G")[:2] == (0, "Arrived: steps 3, bumps 1\n")
 
 
 def test_watch_pauses_and_steps(cli, keyboard):
     frames = keyboard(None, pygame.K_SPACE, None, pygame.K_RIGHT, pygame.K_n, pygame.K_q)
     assert cli("watch")[0] == 0
-    changed = [(before != after).any() for before, after in zip(frames, frames[1:], strict=False)]
+    changed = [(before != after).any() for before, after in pairwise(frames)]
     assert changed == [True, True, False, True, True]
