@@ -69,51 +69,36 @@ class AdaptiveParameters(CodedLayer, Signs):
     silent_free: bool = Field(True, description="a free cell is an input of 0, not of -1")
     recency: Share = Field(0.79, description="an input's strength, against one a step newer")
     constant: Rate = Field(0.35, description="the constant input")
-    persistence: Rate = Field(4.3, description="added to the last winner, unless it bumped")
-    bump_rate: Rate = Field(1.2, description="blind weakening of a move that bumps")
+    persistence: Rate = Field(4.6, description="added to the last winner, unless it bumped")
+    bump_rate: Rate = Field(1.15, description="blind weakening of a move that bumps")
     fatigue: Rate = Field(0.006, description="blind weakening of any other move")
     doubt: Rate = Field(0.17, description="more of that, times the chance of another move")
     blind_centre: Share = Field(0.27, description="share of its chance taken off an activity")
-    trace_centre: Share = Field(0.994, description="the same in the trace; below 1, habits grow")
-    a2: Rate = Field(22.0, description="rate of the reinforcement")
-    saturation: Rate = Field(0.6, description="a trace counts for at most 1 / saturation")
+    trace_centre: Share = Field(0.989, description="the same in the trace; below 1, habits grow")
+    a2: Rate = Field(25.8, description="rate of the reinforcement")
+    saturation: Rate = Field(0.535, description="a trace counts for at most 1 / saturation")
     mean_rate: Share = Field(0.15, description="rate of the running mean of steps")
-    spread_rate: float = Field(0.44, ge=1e-6, le=1, description="rate of their running spread")
-    forgetting: Share = Field(0.03, description="share of all weights lost in a failed run")
+    spread_rate: float = Field(0.41, ge=1e-6, le=1, description="rate of their running spread")
+    forgetting: Share = Field(0.024, description="share of all weights lost in a failed run")
     leak: Share = Field(0.0002, description="share lost in any run, which bounds them")
     use_bumped: bool = Field(True, description="false ignores bumps, as a control")
 
     per_run = ("trace", "active", "activity", "count")
-    search_space: ClassVar = {
-        "recency": Range(0.72, 0.86),
-        "constant": Range(0.28, 0.45),
-        "persistence": Range(3.5, 5),
-        "bump_rate": Range(0.8, 1.8, log=True),
-        "fatigue": Range(0.004, 0.009, log=True),
-        "doubt": Range(0.12, 0.24, log=True),
-        "blind_centre": Range(0.18, 0.38),
-        "trace_centre": Range(0.991, 0.997),
-        "a2": Range(16, 30, log=True),
-        "saturation": Range(0.4, 0.9, log=True),
-        "mean_rate": Range(0.1, 0.22, log=True),
-        "spread_rate": Range(0.3, 0.6),
-        "forgetting": Range(0.02, 0.045, log=True),
-    }
+    # The values that the rule was designed with. Tuning looks within 5% of them.
     first_trial: ClassVar = {
-        "recency": 0.79,
         "constant": 0.35,
-        "persistence": 4.3,
-        "bump_rate": 1.2,
+        "persistence": 4.6,
+        "bump_rate": 1.15,
         "fatigue": 0.006,
         "doubt": 0.17,
         "blind_centre": 0.27,
-        "trace_centre": 0.994,
-        "a2": 22.0,
-        "saturation": 0.6,
+        "a2": 25.8,
+        "saturation": 0.535,
         "mean_rate": 0.15,
-        "spread_rate": 0.44,
-        "forgetting": 0.03,
+        "spread_rate": 0.41,
+        "forgetting": 0.024,
     }
+    search_space: ClassVar = {k: Range(0.95 * v, 1.05 * v) for k, v in first_trial.items()}
 
     @classmethod
     def defaults_for(cls, env: Any) -> dict[str, Any]:

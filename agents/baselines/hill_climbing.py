@@ -47,11 +47,14 @@ def select(net: Mind, run: Run) -> None:
 
 
 class HillClimbingParameters(CodedLayer):
-    step_size: Positive = Field(0.5, description="standard deviation of a weight's change")
-    share: Share = Field(0.3, description="share of the weights that a candidate changes")
-    trials: int = Field(1, ge=1, le=10**6, description="runs that a candidate gets")
-    fading: Share = Field(0.02, description="how fast the record gives way to worse results")
-    decay: Share = Field(0.005, description="how much a candidate shrinks all weights")
+    constant: Rate = 0.415
+    recency: Share = 0.94
+    silent_free: bool = False
+    step_size: Positive = Field(1.05, description="standard deviation of a weight's change")
+    share: Share = Field(0.0272, description="share of the weights that a candidate changes")
+    trials: int = Field(4, ge=1, le=10**6, description="runs that a candidate gets")
+    fading: Share = Field(0.0478, description="how fast the record gives way to worse results")
+    decay: Share = Field(0.0536, description="how much a candidate shrinks all weights")
 
     per_run = ("active", "activity", "count")
     search_space: ClassVar = SEARCH_SPACE | {

@@ -76,11 +76,11 @@ def back_up(mind: Mind, target: Any) -> None:
 
 
 class QLearningParameters(TableParameters):
-    learning_rate: Share = 0.1
-    gamma: Share = Field(0.97, description="discount")
-    trace_decay: Share = Field(0.9, description="λ")
-    epsilon: Share = Field(0.05, description="chance of a random move")
-    initial: float = Field(0.0, ge=-1e6, le=1e6, description="the value of a move never tried")
+    learning_rate: Share = 0.0349
+    gamma: Share = Field(0.976, description="discount")
+    trace_decay: Share = Field(0.579, description="λ")
+    epsilon: Share = Field(0.00878, description="chance of a random move")
+    initial: float = Field(0.247, ge=-1e6, le=1e6, description="the value of a move never tried")
 
     per_run = ("visited", "stamps", "reward")
     search_space: ClassVar = {

@@ -53,11 +53,14 @@ def ascend(net: Mind, run: Run) -> None:
 
 
 class ReinforceParameters(CodedLayer):
-    learning_rate: Rate = 0.05
-    baseline_rate: Share = Field(0.1, description="rate of the running mean of returns")
-    least_spread: Positive = Field(0.05, description="added to the spread that divides advantages")
-    length_power: Share = Field(0.5, description="0 sums a run's gradients, 1 averages them")
-    entropy: Rate = Field(0.01, description="weight of the entropy bonus")
+    constant: Rate = 0.595
+    recency: Share = 0.769
+    silent_free: bool = False
+    learning_rate: Rate = 0.0148
+    baseline_rate: Share = Field(0.0615, description="rate of the running mean of returns")
+    least_spread: Positive = Field(0.285, description="added to the spread that divides advantages")
+    length_power: Share = Field(0.0799, description="0 sums a run's gradients, 1 averages them")
+    entropy: Rate = Field(0.00153, description="weight of the entropy bonus")
 
     per_run = ("trace", "spread_out", "active", "activity", "count")
     search_space: ClassVar = SEARCH_SPACE | {
