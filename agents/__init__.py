@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from agents.base import RuleAgent as RuleAgent
     from agents.hebbian_agent import HebbianStochasticAgent as HebbianStochasticAgent
+    from agents.perceptron import Perceptron as Perceptron
     from agents.registry import load_agent as load_agent
     from agents.registry import make_agent as make_agent
     from agents.rule import Rule as Rule
 
 _HOMES = {
     "HebbianStochasticAgent": "hebbian_agent",
+    "Perceptron": "perceptron",
     "Rule": "rule",
     "RuleAgent": "base",
     "load_agent": "registry",
