@@ -11,7 +11,7 @@ from agents.perceptron import bits, rule
 from agents.perceptron.pupil import MAX_INPUTS, Perceptron, frozen_answers
 from agents.perceptron.theory import disagreement
 from agents.rule import Mind, Vector
-from gridrobot_env.checks import real, whole
+from gridrobot_env.checks import one_of, real, whole
 from gridrobot_env.jit import kernel
 from gridrobot_env.world import BITS, draw
 
@@ -89,17 +89,25 @@ class Teacher:
         seed: fixes the weights and the patterns. It may be the pupil's: their draws differ.
         threshold: in standard deviations of the teacher's potential, as T has length 1.
         noise: the chance that, while teaching, it takes the wrong answer for the right one.
+        distribution: of the weights, "normal" or "uniform".
     """
 
     def __init__(
-        self, inputs: int, seed: int | None = None, threshold: float = 0.0, noise: float = 0.0
+        self,
+        inputs: int,
+        seed: int | None = None,
+        threshold: float = 0.0,
+        noise: float = 0.0,
+        distribution: str = "normal",
     ) -> None:
         self._inputs = inputs = whole("inputs", inputs, 1, MAX_INPUTS)
         flips = int(real("the teacher's noise", noise, 0, 0.5) * BITS)
         start, *streams = streams_of(seed, 5)[2:]
         self._lessons, self._tests = np.array([(s, inputs, flips) for s in streams], _SOURCE)
         self._weights, self._pattern = bits.new_vector(inputs), bits.new_pattern(inputs)
-        drawn = np.random.default_rng(start).normal(size=inputs)
+        rng = np.random.default_rng(start)
+        normal = one_of("distribution", distribution, ("normal", "uniform")) == "normal"
+        drawn = rng.normal(size=inputs) if normal else rng.uniform(-1, 1, inputs)
         self._weights[:inputs] = drawn / _length(drawn)
         self._weights[inputs] = -real("the teacher's threshold", threshold, -5, 5)
 

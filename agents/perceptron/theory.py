@@ -106,3 +106,20 @@ def critical_ratio(period: int, length: float, error: float = 0.5) -> float:
         escaped = large_n([1e12], middle, period, length, error)[1][0] > 1e6
         low, high = (low, middle) if escaped else (middle, high)
     return (low + high) / 2
+
+
+def error_floor(teacher: ArrayLike, ratio: float, period: int) -> float:
+    """The error at which fixed rates level off with finitely many inputs, to first order in 1/N.
+
+    On ±1 patterns the mean of s·x is not quite parallel to the weights c of length 1. Edgeworth's
+    expansion gives it a sideways part √(2/π)·(c³ − c·Σc⁴)/3, which favours the large weights. The
+    floor is where the teacher's pull, which fades with the error, only just balances that.
+    """
+    ratio, period = real("ratio", ratio, 0, 1e3), whole("period", period, 1, 10_000)
+    weights = np.asarray(teacher, float)
+    if weights.ndim != 1 or not 0 < (length := np.linalg.norm(weights)) < math.inf:
+        raise ValueError("teacher must be a list of finite weights, not all zero")
+    unit = weights / length
+    sideways = float(np.linalg.norm(unit**3 - unit * (unit**4).sum())) / 3
+    gain = 2 * period * sideways / math.pi
+    return gain * ratio / (1 + gain * (1 - 1 / period))
