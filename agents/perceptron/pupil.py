@@ -15,9 +15,8 @@ from gridrobot_env.checks import real, whole
 from gridrobot_env.jit import kernel
 
 MAX_INPUTS = 100_000
-MAX_WEIGHT = 1e100  # so that no sum of squares overflows
+MAX_WEIGHT = 1e100  # so that no potential's square overflows
 _LEARNED = ("a1", "a2", "mean_error", "stream", "periods")
-
 
 
 class PerceptronParameters(Parameters):

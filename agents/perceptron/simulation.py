@@ -176,5 +176,5 @@ class Teacher:
 
 
 def _length(vector: Vector) -> float:
-    """Without BLAS, whose rounding depends on the processor."""
-    return math.sqrt((vector * vector).sum())
+    """Without BLAS, whose rounding depends on the processor, or squares, which can underflow."""
+    return math.hypot(*vector.tolist())

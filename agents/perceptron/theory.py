@@ -25,8 +25,9 @@ def disagreement(overlap: float, first: float = 0.0, second: float = 0.0) -> flo
     overlap = real("overlap", overlap, -1, 1)
     if not first and not second:
         return math.acos(overlap) / math.pi
-    # Owen's formula for two normal variables divides by these three.
-    h, k, sine = first or 1e-100, second or 1e-100, math.sqrt(1 - overlap**2) or 1e-100
+    # Owen's formula for two normal variables divides by h, k and the sine.
+    h, k = (math.copysign(min(max(abs(x), 1e-100), 40), x) for x in (first, second))
+    sine = math.sqrt(1 - overlap**2) or 1e-100
     both = owens_t(h, (k - overlap * h) / (h * sine)) + owens_t(k, (h - overlap * k) / (k * sine))
     return float(2 * both + (h * k < 0))
 

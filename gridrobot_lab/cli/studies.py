@@ -24,3 +24,20 @@ def robot(
     from gridrobot_lab.studies.robot import study
 
     print(f"Report:  {study(lives, seed, workers, cluster, out)}")
+
+
+@app.command()
+def perceptron(
+    lives: Annotated[int, Option(help="Seeds for each cell of a table or map.")] = 20,
+    table_only: Annotated[
+        bool, Option("--table-only", help="Make only Table 1 and exponents.csv.")
+    ] = False,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: options.Out = None,
+) -> None:
+    """The 2-Hebb perceptron: Table 1, Figures 1 to 4, and theory."""
+    from gridrobot_lab.studies.perceptron import study
+
+    print(f"Report:  {study(lives, seed, workers, cluster, out, table_only)}")
