@@ -12,6 +12,7 @@ from gridrobot_lab.studies.perceptron.measures import count, exponent, share, sh
 from gridrobot_lab.studies.perceptron.plan import RATIOS, START_SIZE, Condition, Plan
 
 FIXED_TOLERANCE, TUNED_TOLERANCE = 0.07, 0.1
+_MOSTLY = 0.9  # the share of outcomes that a theory must predict
 _LONG_PERIODS = (5, 10, 15)
 
 
@@ -59,6 +60,7 @@ def on_the_rest(plan: Plan, found: Results) -> list[Verdict]:
         _hebb_rule,
         _variants,
         _coarse_map,
+        _condition_11,
         _large_n,
         _critical_ratio,
         _limit,
@@ -97,7 +99,8 @@ def _two_is_an_exception(plan: Plan, found: Results) -> Verdict:
         _judge(share(lives) > 0.5),
         f"{count(lives)} lives converge at N = {lives.condition.inputs}. The median life's error "
         f"falls to {np.median(lives.error.min(axis=1)):.3f} and ends at "
-        f"{measures.final_error(lives):.3f}.",
+        f"{measures.final_error(lives):.3f}. A larger start puts off the relapse: from σ = 1, "
+        f"{count(found[plan.map[1.0, 2, 0.0]])} lives in the map of convergence still count.",
     )
 
 
@@ -160,24 +163,35 @@ def _variants(plan: Plan, found: Results) -> Verdict:
     )
 
 
+def _meets_11(cell: Condition, errors: measures.Floats) -> list[bool]:
+    return [z < 1 and theory.coarse_falls(z, cell.ratio * cell.a2, cell.a2) for z in 2 * errors]
+
+
 def _coarse_map(plan: Plan, found: Results) -> Verdict:
-    """The map is given each life's own start, and then its end."""
-    foreseen, ended, happened = [], [], []
-    for cell in plan.map.values():
-        lives, rates = found[cell], (cell.ratio * cell.a2, cell.a2)
-        foreseen += [z < 1 and theory.coarse_falls(z, *rates) for z in 2 * lives.error[:, 0]]
-        happened += list(flags := measures.passed(lives))
-        if cell.period >= 5:
-            ends = 2 * lives.error[flags, -1]
-            ended += [z < 1 and theory.coarse_falls(z, *rates) for z in ends]
-    right, converging = np.equal(foreseen, happened), np.array(happened)
+    cells = plan.map.values()
+    foreseen = np.concatenate([_meets_11(cell, found[cell].error[:, 0]) for cell in cells])
+    happened = np.concatenate([measures.passed(found[cell]) for cell in cells])
+    right = np.mean(foreseen == happened)
     return Verdict(
         "The coarse-grained map, equations 8 to 12, predicts when learning converges",
-        _judge(right.mean() >= 0.9, bool(ended) and np.mean(ended) >= 0.9),
-        f"From their starts it predicts the fate of {right.mean():.0%} of the lives in the map of "
-        f"convergence, and foresees {right[converging].sum()} of the {converging.sum()} that "
-        "converge: by the map, no guessing pupil learns with a1/a2 below about 0.5. Condition 11 "
-        f"is met at the end by {sum(ended)} of the {len(ended)} that converge with L ≥ 5.",
+        _judge(right >= _MOSTLY),
+        f"From their starts it predicts the fate of {right:.0%} of the lives in the map of "
+        f"convergence, and foresees {foreseen[happened].sum():,} of the {happened.sum():,} that "
+        "converge. By equation 9, no guessing pupil learns with a1/a2 below about 0.5.",
+    )
+
+
+def _condition_11(plan: Plan, found: Results) -> Verdict:
+    met = [
+        flag
+        for cell in plan.map.values()
+        if cell.period >= 5
+        for flag in _meets_11(cell, found[cell].error[measures.passed(found[cell]), -1])
+    ]
+    return Verdict(
+        "Convergence requires condition 11, a1/a2 > e, in the end",
+        _judge(bool(met) and all(met)),
+        f"Of the map's {len(met):,} lives that converge with L ≥ 5, {sum(met):,} end so.",
     )
 
 
@@ -206,7 +220,7 @@ def _critical_ratio(plan: Plan, found: Results) -> Verdict:
     )
     return Verdict(
         "The large-N equations predict when learning converges",
-        _judge(right >= 0.9 * len(cells)),
+        _judge(right >= _MOSTLY * len(cells)),
         f"They agree with the majority of lives in {right} of the map's {len(cells)} cells.",
     )
 

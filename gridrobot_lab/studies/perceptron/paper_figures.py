@@ -107,13 +107,14 @@ def one_cell(lives: Lives, published: float) -> Figure:
     if measures.passed(lives)[life]:
         exponent, constant = measures.fit(periods, errors)
         middle = np.log10(constant) - exponent * x.mean()
+        digits = len(str(published).partition(".")[2])
         slopes = {"fit": (exponent, RED, "--"), "paper's slope": (published, BLACK, ":")}
         for name, (p, colour, dashes) in slopes.items():
             y = middle - p * (x - x.mean())
-            late.plot(x, y, dashes, color=colour, label=f"{name}, $p$ = {p:.3g}")
+            late.plot(x, y, dashes, color=colour, label=f"{name}, $p$ = {p:.{digits}f}")
         late.legend(frameon=False, fontsize=9)
     late.set(xlabel=r"$\log_{10} Q$", ylabel=r"$\log_{10} e$")
-    late.locator_params(axis="y", nbins=5)
+    late.locator_params(axis="y", nbins=8, steps=[1, 2, 5, 10])
     late.set_title("The fit window", fontsize=10)
     legend(figure, list(styles), list(styles.values()))
     return figure

@@ -149,6 +149,7 @@ def _differences(page: Page, plan: Plan, found: Results, seeds: list[int]) -> No
     page.heading("Cells that differ")
     long = found[plan.long]
     floors = measures.floors(long, seeds)
+    ends = long.error[:, -1] / floors
     page.text(
         "With fixed rates and few inputs, the error has a floor. On ±1 patterns the blind update "
         "pushes the weights slightly sideways, towards the largest ones, by an amount of order 1/N "
@@ -161,7 +162,8 @@ def _differences(page: Page, plan: Plan, found: Results, seeds: list[int]) -> No
     page.figure(
         theory_figures.error_floor(plan, found, seeds),
         "error-floor",
-        "A lesson ten times as long as Table 1's. The floor is predicted to first order in 1/N.",
+        "A lesson ten times as long as Table 1's. The floor is predicted to first order in 1/N: "
+        f"the lives end at {ends.min():.1f} to {ends.max():.1f} times their own.",
     )
     page.text(
         "Uniform teacher weights have about a third of that floor, and the paper does not say "
