@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from agents.mind import streams_of, with_attributes
 from agents.parameters import Parameters, Positive, Rate
 from agents.perceptron import bits, rule
-from agents.rule import Mind, Vector
+from agents.rule import Vector
 from agents.storage import Place, reading_agent, stored, write_agent
 from gridrobot_env.checks import real, whole
 from gridrobot_env.jit import kernel
@@ -41,7 +41,8 @@ class PerceptronParameters(Parameters):
         return self
 
 
-def _answer(mind: Mind, weights: Vector, trace: Vector, patterns: Any, answers: Any) -> None:
+def _answer(minds: Any, weights: Vector, trace: Vector, patterns: Any, answers: Any) -> None:
+    mind = minds[0]
     for index in range(len(patterns)):
         activity = rule.choose(mind, weights, patterns[index])
         rule.blind_update(mind, weights, trace, patterns[index], activity)
@@ -53,7 +54,11 @@ def _predict(weights: Vector, patterns: Any, answers: Any) -> None:
         answers[index] = rule.sign(bits.signed_sum(weights, patterns[index]))
 
 
-_answer_all, _predict_all, _reinforce = kernel(_answer), kernel(_predict), kernel(rule.reinforce)
+def _end_period(minds: Any, weights: Vector, trace: Vector, error: float) -> None:
+    rule.reinforce(minds[0], weights, trace, error)
+
+
+_answer_all, _predict_all, _reinforce = kernel(_answer), kernel(_predict), kernel(_end_period)
 
 
 def numbers(name: str, given: ArrayLike) -> NDArray[Any]:
@@ -103,9 +108,9 @@ class Perceptron:
         self._parameters = given = PerceptronParameters.checked(parameters)
         self._answered = 0
         minds = np.zeros(1, rule.MIND)
-        # The arguments that the rule's functions start with.
-        self.state = minds[0], bits.new_vector(inputs), bits.new_vector(inputs)
-        mind = with_attributes(minds)
+        # For compiled code: an array of one mind, the weights and the trace.
+        self.state = minds, bits.new_vector(inputs), bits.new_vector(inputs)
+        self._mind = mind = with_attributes(minds)[0]
         start, mind.stream = streams_of(seed, 2)
         mind.synapses = inputs + given.threshold
         mind.noise, mind.softness, mind.mean_error = given.noise, given.softness, 0.5
@@ -146,12 +151,12 @@ class Perceptron:
     @property
     def rates(self) -> tuple[float, float]:
         """The present a1 and a2."""
-        return float(self.state[0]["a1"]), float(self.state[0]["a2"])
+        return float(self._mind.a1), float(self._mind.a2)
 
     @property
     def periods(self) -> int:
         """The periods finished, Q."""
-        return int(self.state[0]["periods"])
+        return int(self._mind.periods)
 
     @property
     def answered(self) -> int:
@@ -194,21 +199,21 @@ class Perceptron:
         return pupil
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        mind, weights, trace = self.state
+        mind, (_, weights, trace) = self._mind, self.state
         header = {
             "agent": "perceptron",
             "inputs": self.inputs,
             "parameters": self.parameters.model_dump(),
             "answered": self._answered,
         }
-        arrays = {"weights": weights[: mind["synapses"]], "trace": trace[: mind["synapses"]]}
+        arrays = {"weights": weights[: mind.synapses], "trace": trace[: mind.synapses]}
         return header, arrays | {name: np.array(mind[name]) for name in _LEARNED}
 
     def __setstate__(self, state: tuple[dict[str, Any], Any]) -> None:
         header, arrays = state
         Perceptron.__init__(self, header["inputs"], 0, **header["parameters"])
         self._answered = whole("answered", header["answered"], 0, 2**62)
-        mind, count = self.state[0], int(self.state[0]["synapses"])
+        mind, count = self._mind, int(self._mind.synapses)
         for name in _LEARNED:
             mind[name] = stored(arrays, name, ())
         for name, vector in zip(("weights", "trace"), self.state[1:], strict=True):

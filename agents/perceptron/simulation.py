@@ -10,7 +10,7 @@ from agents.mind import streams_of
 from agents.perceptron import bits, rule
 from agents.perceptron.pupil import MAX_INPUTS, Perceptron, frozen_answers
 from agents.perceptron.theory import disagreement
-from agents.rule import Mind, Vector
+from agents.rule import Vector
 from gridrobot_env.checks import one_of, real, whole
 from gridrobot_env.jit import kernel
 from gridrobot_env.world import BITS, draw
@@ -36,15 +36,16 @@ class Curve(NamedTuple):
 
 
 def _train(
-    mind: Mind,
+    minds: Any,
     weights: Vector,
     trace: Vector,
-    source: Any,
+    sources: Any,
     teacher: Vector,
     pattern: bits.Pattern,
     period: int,
     periods: int,
 ) -> None:
+    mind, source = minds[0], sources[0]
     for _ in range(periods):
         agreement = 0.0
         for _ in range(period):
@@ -58,8 +59,8 @@ def _train(
         rule.reinforce(mind, weights, trace, (period - agreement) / (2 * period))  # equation 2
 
 
-def _test(weights: Vector, source: Any, teacher: Vector, pattern: bits.Pattern, tests: int) -> int:
-    wrong = 0
+def _test(weights: Vector, sources: Any, teacher: Vector, pattern: bits.Pattern, tests: int) -> int:
+    source, wrong = sources[0], 0
     for _ in range(tests):
         bits.draw_pattern(source, source.inputs, pattern)
         right = rule.sign(bits.signed_sum(teacher, pattern))
@@ -67,9 +68,9 @@ def _test(weights: Vector, source: Any, teacher: Vector, pattern: bits.Pattern, 
     return wrong
 
 
-def _draw(source: Any, patterns: Any) -> None:
+def _draw(sources: Any, patterns: Any) -> None:
     for index in range(len(patterns)):
-        bits.draw_pattern(source, source.inputs, patterns[index])
+        bits.draw_pattern(sources[0], sources[0].inputs, patterns[index])
 
 
 _train_all, _test_all, _draw_all = kernel(_train), kernel(_test), kernel(_draw)
@@ -103,7 +104,7 @@ class Teacher:
         self._inputs = inputs = whole("inputs", inputs, 1, MAX_INPUTS)
         flips = int(real("the teacher's noise", noise, 0, 0.5) * BITS)
         start, *streams = streams_of(seed, 5)[2:]
-        self._lessons, self._tests = np.array([(s, inputs, flips) for s in streams], _SOURCE)
+        self._lessons, self._tests = (np.array([(s, inputs, flips)], _SOURCE) for s in streams)
         self._weights, self._pattern = bits.new_vector(inputs), bits.new_pattern(inputs)
         rng = np.random.default_rng(start)
         normal = one_of("distribution", distribution, ("normal", "uniform")) == "normal"
