@@ -1,0 +1,125 @@
+"""The perceptron study: its measures on known curves, its verdicts, and its folder."""
+
+import html
+
+import numpy as np
+import polars as pl
+import pytest
+
+from agents.perceptron.simulation import log_spaced
+from gridrobot_lab.studies.perceptron import claims, lives, measures, report, study
+from gridrobot_lab.studies.perceptron.plan import Condition, Plan
+from gridrobot_lab.workers import Workers
+
+PERIODS = np.array(log_spaced(400_000))
+
+
+def power_law(exponent, periods=PERIODS):
+    return np.minimum(0.5, 0.02 * (np.maximum(periods, 1) / periods[-1]) ** -exponent)
+
+
+def made_up(cell, *curves):
+    periods = np.array(log_spaced(cell.periods))
+    return lives.Lives(cell, periods, *[np.array(curves)] * 4)
+
+
+def test_the_fit_sees_only_the_last_three_quarters():
+    errors = np.where(PERIODS < 100_000, 0.5, power_law(0.3))
+    assert measures.fit(PERIODS, errors)[0] == pytest.approx(0.3)
+    assert PERIODS[measures.in_window(PERIODS)][[0, -1]].tolist() == [100_000, 400_000]
+
+
+def test_stalled_late_and_relapsed_lives_are_counted_but_get_no_exponent():
+    stalled = np.full(len(PERIODS), 0.45)
+    late = np.where(PERIODS < 200_000, 0.45, 0.03)
+    relapsed = np.where(PERIODS < 50_000, power_law(0.1), 0.2)
+    found = made_up(Plan().cell(100, 15), power_law(0.2), stalled, late, relapsed)
+    assert measures.passed(found).tolist() == [True, False, False, False]
+    assert measures.count(found) == "1 of 4"
+    assert measures.exponent(found).value == pytest.approx(0.2)
+    assert measures.exponent(made_up(found.condition, stalled)) is None
+
+
+def test_verdicts_and_the_csv_follow_the_curves():
+    plan = Plan()
+    found = {
+        cell: made_up(cell, power_law(paper.exponent, np.array(log_spaced(cell.periods))))
+        for cell, paper in plan.table.items()
+    }
+    assert {each.verdict for each in claims.on_table(plan, found)} == {"holds"}
+
+    found[plan.cell(100, 5)] = made_up(plan.cell(100, 5), power_law(0.51))
+    for inputs in (200, 300):
+        found[plan.tuned(inputs)] = made_up(plan.tuned(inputs), np.full(len(PERIODS), 0.45))
+    verdicts = claims.on_table(plan, found)
+    assert [each.verdict for each in verdicts] == ["holds in part", "holds", "holds", "fails"]
+    assert "N = 100, L = 5: 0.51, not 0.43" in verdicts[0].evidence
+    rows = report.exponents_table(plan, found).rows()
+    assert (100, 5, False, 400_000, 0.51, 1.0) in rows
+    assert (300, 15, True, 400_000, None, 0.0) in rows
+
+
+def test_a_curve_off_the_theory_leaves_the_band():
+    cell = Plan().large[1]
+    blank = made_up(cell, np.zeros(len(log_spaced(cell.periods))))
+    scatter = 1 + 0.01 * np.linspace(-1, 1, 20)[:, None]
+    for bias, inside in ((1, True), (1.02, False)):
+        curves = bias * scatter * measures.predicted(blank)[0]
+        (found,) = measures.agreements([made_up(cell, *curves)])
+        assert found.inside(found.band) == inside * len(found.times)
+
+
+def test_a_cell_at_full_length_matches_the_paper(tmp_path):
+    plan = Plan()
+    cells = [plan.cell(100, 10), plan.tuned(100)]
+    with Workers(1, join_in=True) as pool:
+        found = lives.results_of({"some": cells}, 3, 5, pool, tmp_path)
+    assert all(claims.matches(plan, found, cell) for cell in cells)
+
+
+def test_a_life_depends_on_neither_the_number_of_lives_nor_the_workers(tmp_path):
+    parts = {"some": [cell := Condition(20, 3, 500), Condition(9, 2, 70)]}
+    with Workers(1, join_in=True) as one, Workers(2, join_in=True) as two:
+        few = lives.results_of(parts, 2, 0, one, tmp_path / "few")[cell].error
+        many = lives.results_of(parts, 5, 0, two, tmp_path / "many")[cell].error
+        reseeded = lives.results_of(parts, 2, 1, one, tmp_path / "other")[cell].error
+    assert (few == many[:2]).all()
+    assert len({*many[:, -1], *reseeded[:, -1]}) == 7
+
+
+def test_the_whole_study_then_its_table_from_the_same_folder(tmp_path, monkeypatch):
+    settings = {"lives": 2, "workers": 1, "out": tmp_path, "periods": 20_000}
+    monkeypatch.setattr("gridrobot_lab.studies.perceptron.plan.TESTS", 200)
+    monkeypatch.setattr("gridrobot_lab.report.page._DPI", 40)
+    page = html.unescape(study(**settings).read_text(encoding="utf-8"))
+    assert page.count("<img") == len(list(tmp_path.glob("figures/*.pdf"))) == 10
+    assert "No convergence for a1 = 0" in page
+    assert "the paper's exponents are for 400,000" in page
+    table = pl.read_csv(tmp_path / "exponents.csv")
+    assert table.columns == ["inputs", "period", "tuned", "periods", "exponent", "converged"]
+    assert len(table.unique(["inputs", "period", "tuned", "periods"])) == len(table) == 15
+
+    monkeypatch.setattr(lives, "live", None)  # nothing may be run again
+    assert study(**settings, table_only=True).read_text(encoding="utf-8").count("<img") == 1
+    assert pl.read_csv(tmp_path / "exponents.csv").equals(table)
+    with pytest.raises(ValueError, match="different study"):
+        study(**settings, seed=1)
+    (tmp_path / "curves" / "table.parquet").write_bytes(b"cut off")
+    with pytest.raises(ValueError, match=r"table\.parquet is damaged"):
+        study(**settings)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--lives 0", "lives"),
+        ("--lives 1001", "1,000"),
+        ("--seed -1", "seed"),
+        ("--table-only --workers 0", "workers"),
+    ],
+)
+def test_a_bad_option_is_refused_before_a_folder_is_made(arguments, cause, tmp_path, cli):
+    status, _, errors = cli("study", "perceptron", "--out", tmp_path / "new", *arguments.split())
+    assert (status, errors.count("\n")) == (2, 1)
+    assert cause in errors
+    assert not (tmp_path / "new").exists()
