@@ -49,6 +49,17 @@ AGENTS = {
         "tuned; its form and ranges were designed on generated boards too",
         rule=True,
     ),
+    "levin": Entry("search.levin_agent:LevinAgent", "Levin search for a program"),
+    "adaptive-levin": Entry(
+        "search.levin_agent:AdaptiveLevinAgent",
+        "Levin search that favours earlier solutions",
+        "set by hand on ladder",
+    ),
+    "self-modifying": Entry(
+        "search.self_modifying:SelfModifyingAgent",
+        "a policy that changes itself, under the stack",
+        "set by hand on dyna",
+    ),
     "reinforce": Entry(
         "baselines.reinforce:ReinforceAgent", "policy gradient, 84 weights", "tuned"
     ),
