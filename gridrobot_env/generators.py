@@ -12,6 +12,7 @@ from numpy.random import RandomState
 
 from gridrobot_env.board import MAX_LAYOUTS, MAX_SIDE, Board, Unsolvable, check_set
 from gridrobot_env.checks import one_of, real, whole
+from gridrobot_env.ladders import ladder
 from gridrobot_env.walks import carve_maze
 
 
@@ -120,6 +121,11 @@ GENERATORS: dict[str, tuple[Callable[..., Board], dict[str, Option]]] = {
     "cue": (cue, _SIZE | {"overlap": Option(1, 0), "delay": Option(1, 0)}),
     "maze": (maze, _SIZE),
     "rooms": (rooms, _SIZE | {"size": Option(4, 1)}),
+    "ladder": (
+        ladder,
+        {"rows": Option(23, 5, 255), "cols": Option(23, 5, 255), "rung": Option(3, 1, 32)}
+        | {"plan": Option(0, 0, 2**30), "mirrored": Option(0, 0, 1)},
+    ),
 }
 
 
