@@ -27,7 +27,15 @@ class LevinAgent(RuleAgent):
         self._search_anew()
 
     def _search_anew(self) -> None:
-        search_anew(with_attributes(self._minds))
+        search_anew(with_attributes(self._minds)[0])
+
+    def check_env(self, env: Env) -> None:
+        super().check_env(env)
+        if env.has_wrapper_attr("_max_episode_steps"):
+            raise ValueError(
+                f"{self.rule.name} cannot tell a run that TimeLimit ended from one that arrived: "
+                "give the environment max_steps in place of max_episode_steps"
+            )
 
     def set_env(self, env: Env) -> None:
         """A search under way goes on if the board is the same, and starts over on another."""

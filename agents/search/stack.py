@@ -157,7 +157,7 @@ class SuccessStoryStack:
         self.policy, self._rows = policy, policy.reshape(len(policy), -1)
         capacity = whole("capacity", capacity, 1, MAX_CAPACITY)
         fields = stack_state(capacity, self._rows.shape, policy.dtype.str)
-        self.mind = with_attributes(np.zeros(1, list(fields.items())))
+        self.mind = with_attributes(np.zeros(1, list(fields.items())))[0]
 
     @property
     def now(self) -> Checkpoint:

@@ -24,3 +24,18 @@ def robot(
     from gridrobot_lab.studies.robot import study
 
     print(f"Report:  {study(lives, seed, workers, cluster, out)}")
+
+
+@app.command()
+def search(
+    lives: Annotated[int, Option(help="Ladders, and lives on each other task.")] = 20,
+    scale: Annotated[float, Option(help="Multiplies all budgets; 0.01 is a quick look.")] = 1.0,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: options.Out = None,
+) -> None:
+    """Levin search, the success-story stack and the self-modifying policy."""
+    from gridrobot_lab.studies.search import study
+
+    print(f"Report:  {study(lives, seed, workers, cluster, out, scale)}")

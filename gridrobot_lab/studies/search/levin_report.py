@@ -1,0 +1,148 @@
+"""The report's part on Levin search: the programs found, and the steps that finding them took."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from curricula import Test
+from gridrobot_env.figures import draw_paths
+from gridrobot_lab.report.page import Page
+from gridrobot_lab.report.style import COLOURS, legend, panels, show_picture
+from gridrobot_lab.studies.search.claims import solved_after_the_turn, speed_up
+from gridrobot_lab.studies.search.lives import (
+    DEFAULT_GAMMA,
+    GAMMAS,
+    METHODS,
+    PLAIN,
+    PUBLISHED_GAMMA,
+    Findings,
+    Ladders,
+    Method,
+    Solution,
+)
+
+_NAMES = ("plain", "adaptive", "adaptive with the stack")
+# Where the two adaptive variants coincide, the ring leaves the dot visible.
+_STYLES: tuple[dict[str, Any], ...] = (
+    {"color": COLOURS[6], "linestyle": "--", "linewidth": 1.2},
+    {"color": COLOURS[1], "marker": "o", "markersize": 3.5},
+    {"color": COLOURS[0], "marker": "o", "markersize": 7, "fillstyle": "none", "linewidth": 1.2},
+)
+_SHOWN = (PUBLISHED_GAMMA, DEFAULT_GAMMA, GAMMAS[-1])
+
+
+def add(page: Page, found: Findings) -> None:
+    page.heading("A large maze")
+    test = found.labyrinth
+    page.figure(
+        _programs([test], [found.way_out], 4.6),
+        "labyrinth",
+        f"The labyrinth ({test.board.describe()}), the program found, and its path.",
+    )
+    page.table(
+        ["agent", "lives", "lives with an arrival"],
+        [(name, len(runs), np.count_nonzero(runs)) for name, runs in found.rivals.items()],
+        f"Other agents in the labyrinth, each for Levin search's budget of {test.steps:,} steps.",
+    )
+
+    page.heading("Ladders")
+    page.text(
+        "Rung k of a ladder is a new maze whose way out is the first k legs of one route, so its "
+        "program begins as the previous one did. Each ladder has a route of its own. A misleading "
+        "ladder starts with four mazes in which left and right have changed places."
+    )
+    page.figure(
+        _programs(list(found.ladder.curricula[0].tests), _climbed(found.ladder), 3.0),
+        "programs",
+        f"The first ladder, with the programs that adaptive search found at γ = {DEFAULT_GAMMA}.",
+    )
+    page.figure(
+        _across_gamma(found),
+        "gamma",
+        "Left: the median search on a ladder's last task; bands hold the middle half of the "
+        "ladders. Right: the share of the tasks after the misleading ones that were solved within "
+        f"{found.misleading.budget:,} steps each.",
+    )
+    page.figure(
+        _by_task(found),
+        "tasks",
+        "The median search on each task; bands hold the middle half of the ladders. A search that "
+        "failed is drawn at its budget, the dotted line. A prime marks a mirrored maze.",
+    )
+    page.table(
+        ["search", "γ", "last task: steps", "speed-up", "ladder: solved", "misled: solved"],
+        [_row(found, method) for method in METHODS],
+        f"Medians, and the tasks solved. A failed search counts as {found.ladder.budget:,} steps.",
+    )
+
+
+def _climbed(ladders: Ladders) -> list[Solution]:
+    return ladders.solutions[0][Method(DEFAULT_GAMMA)]
+
+
+def _row(found: Findings, method: Method) -> list[str]:
+    solved = found.ladder.solved(method), solved_after_the_turn(found.misleading, method)
+    return [
+        _NAMES[(method != PLAIN) + method.stack],
+        f"{method.gamma}" if method != PLAIN else "",
+        f"{np.median(found.ladder.steps(method)[:, -1]):,.0f}",
+        f"{speed_up(found.ladder, method):.1f}" if method != PLAIN else "",
+        *(f"{each.sum()} of {each.size}" for each in solved),
+    ]
+
+
+def _programs(tests: list[Test], solutions: list[Solution], inches: float) -> Figure:
+    lines = max(len(each.description.splitlines()) for each in solutions)
+    figure, grid = panels(len(tests), size=(inches, inches + 0.1 * lines))
+    for axes, test, solution in zip(grid, tests, solutions, strict=True):
+        show_picture(axes, draw_paths(test.board, [solution.trail] if solution.trail else []))
+        axes.set_title(test.name, fontsize=10, loc="left")
+        axes.set_anchor("N")
+        axes.set_xlabel(solution.description, loc="left", fontsize=8, multialignment="left")
+    return figure
+
+
+def _variants(gamma: float) -> tuple[Method, ...]:
+    return PLAIN, Method(gamma), Method(gamma, True)
+
+
+def _band(axes: Axes, places: Any, steps: Any, style: dict[str, Any]) -> None:
+    low, middle, high = np.percentile(steps, (25, 50, 75), axis=0)
+    axes.fill_between(places, low, high, color=style["color"], alpha=0.15, linewidth=0)
+    axes.plot(places, middle, **style)
+
+
+def _across_gamma(found: Findings) -> Figure:
+    figure, (left, right) = panels(2, size=(4.0, 2.8), sharex=True)
+    places = range(len(GAMMAS))
+    for methods, style in zip(zip(*map(_variants, GAMMAS), strict=True), _STYLES, strict=True):
+        _band(left, places, np.stack([found.ladder.steps(m)[:, -1] for m in methods], 1), style)
+        solved = [100 * solved_after_the_turn(found.misleading, m).mean() for m in methods]
+        right.plot(places, solved, **style)
+    left.set(yscale="log", ylabel="steps of search", xlabel="γ")
+    left.set_title("A ladder's last task", fontsize=10)
+    right.set(ylim=(-5, 105), ylabel="tasks solved (%)", xlabel="γ")
+    right.set_title("After misleading tasks", fontsize=10)
+    right.set_xticks(places, map(str, GAMMAS))
+    legend(figure, _NAMES, _STYLES)
+    return figure
+
+
+def _by_task(found: Findings) -> Figure:
+    figure, grid = panels(2 * len(_SHOWN), len(_SHOWN), (3.0, 2.4), sharey="row")
+    kinds = {"Ladder": found.ladder, "Misleading": found.misleading}
+    cases = [(kind, gamma) for kind in kinds for gamma in _SHOWN]
+    for axes, (kind, gamma) in zip(grid, cases, strict=True):
+        ladders = kinds[kind]
+        places = range(len(ladders.names))
+        axes.axhline(ladders.budget, color="0.6", linestyle=":", linewidth=1)
+        for method, style in zip(_variants(gamma), _STYLES, strict=True):
+            _band(axes, places, ladders.steps(method), style)
+        labels = [n.rpartition("-")[2] + "'" * n.startswith("mirrored") for n in ladders.names]
+        axes.set_xticks(places, labels)
+        axes.set(yscale="log", xlabel="rung", ylabel="steps of search" * (gamma == _SHOWN[0]))
+        axes.set_title(f"{kind}, γ = {gamma}", fontsize=10)
+    legend(figure, _NAMES, _STYLES)
+    return figure

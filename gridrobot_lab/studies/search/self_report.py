@@ -1,0 +1,79 @@
+"""The report's part on the self-modifying policy: reward against time, and what survived."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gridrobot_lab.report.page import Page
+from gridrobot_lab.report.style import COLOURS, legend, panels
+from gridrobot_lab.scoring import WINDOW
+from gridrobot_lab.studies.search.lives import Findings, History
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "median life": {"color": COLOURS[0], "linewidth": 1.6},
+    "other lives": {"color": COLOURS[5], "linewidth": 0.6, "alpha": 0.6},
+    "no self-modification": {"color": COLOURS[6], "linestyle": "--", "linewidth": 1.2},
+    "surviving modification": {"color": COLOURS[1], "marker": "|", "linestyle": "none"},
+}
+_MEDIAN, _OTHERS, _OFF, _SURVIVOR = _STYLES.values()
+
+
+def add(page: Page, found: Findings) -> None:
+    page.heading("The writing task")
+    page.text(
+        "Every 1,000 time steps the policy is paid 1 for each of 30 variables that holds its own "
+        "index. A life's final payoff is the mean over its last tenth."
+    )
+    _add_task(page, "writing", found.writing, "payoff", "linear")
+    page.heading("The Dyna maze")
+    page.text(
+        f"Early runs are a life's first {WINDOW}, and late runs those of its last tenth. "
+        "An arrival pays almost 1."
+    )
+    _add_task(page, "dyna", found.dyna, "moves in a run", "log")
+
+
+def _add_task(
+    page: Page, name: str, lives: dict[bool, list[History]], unit: str, scale: str
+) -> None:
+    ranked = sorted(lives[True], key=lambda life: life.late)
+    middle = ranked[len(ranked) // 2]
+    page.figure(
+        _figure(middle, lives, unit, scale),
+        name,
+        "Left: all reward so far in the median life. Each mark is the start of a modification that "
+        "was still in force at the end. Right: every life, with the same marks along the foot. "
+        f"The lives end between {ranked[0].late:.1f} and {ranked[-1].late:.1f} ({unit}).",
+    )
+    page.text("The median life's final policy. A value serves as an instruction or an argument.")
+    page.code(middle.description)
+
+
+def _figure(middle: History, lives: dict[bool, list[History]], unit: str, scale: str) -> Figure:
+    figure, (left, right) = panels(2, size=(4.0, 2.8))
+    end = middle.ends[-1].time
+    starts, earned = np.reshape(middle.survivors, (-1, 2)).T
+    rate = np.median([life.ends[-1].reward / life.ends[-1].time for life in lives[False]])
+    left.plot(*np.transpose(sorted([(0, 0), *middle.ends, *middle.survivors])), **_MEDIAN)
+    left.plot((0, end), (0, rate * end), **_OFF)
+    left.plot(starts, earned, **_SURVIVOR, markersize=9, markeredgewidth=0.7)
+    left.set(xlabel="time steps", ylabel="reward so far")
+    left.ticklabel_format(useMathText=True, scilimits=(-3, 4))
+
+    for life in lives[True]:
+        _curve(right, life, _OTHERS)
+    _curve(right, middle, _MEDIAN)
+    right.axhline(np.median([life.late for life in lives[False]]), **_OFF)
+    right.set(xscale="log", yscale=scale, xlabel="time steps", ylabel=unit)
+    right.margins(y=0.1)
+    right.set_xlim(right.get_xlim())
+    foot = right.get_xaxis_transform()
+    right.plot(starts, np.full(len(starts), 0.03), **_SURVIVOR, markeredgewidth=0.7, transform=foot)
+    legend(figure, list(_STYLES), list(_STYLES.values()))
+    return figure
+
+
+def _curve(axes: Axes, life: History, style: dict[str, Any]) -> None:
+    axes.plot([end.time for end in life.ends], life.measure, **style)
