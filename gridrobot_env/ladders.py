@@ -81,13 +81,10 @@ def _lay_out(legs: Sequence[Leg]) -> tuple[list[Cell], list[tuple[Cell, Cell]]]:
     for number, leg in enumerate(legs, 1):
         for _ in range(leg.length):
             route.append(_beside(route[-1], heading))
-        if number == len(legs):
-            openings = [(route[-2], side) for side in (_LEFT, _RIGHT)]
-        else:
-            # On the way, open the sides that are not the landmark. At the end, open the landmark.
-            openings = [(route[-2], side) for side in (_LEFT, _RIGHT) if side != leg.landmark]
-            if leg.landmark != _AHEAD:
-                openings += [(route[-1], s) for s in (_AHEAD, leg.landmark) if s != leg.turn]
+        # On the way, open the sides that are not the landmark. At a corner, open the landmark.
+        openings = [(route[-2], side) for side in (_LEFT, _RIGHT) if side != leg.landmark]
+        if leg.landmark != _AHEAD and number < len(legs):
+            openings += [(route[-1], side) for side in (_AHEAD, leg.landmark) if side != leg.turn]
         sides += [(cell, _beside(cell, heading + side)) for cell, side in openings]
         heading += leg.turn
     return route, sides

@@ -66,11 +66,11 @@ class LevinAgent(RuleAgent):
         return np.array(self.mind["matrix"])
 
     def describe(self) -> str:
-        effort = f"{int(self.mind['trials']):,} trials and {self.search_steps:,} steps"
+        trials, steps, program = int(self.mind["trials"]), self.search_steps, listing(self.program)
         if not self.searching:
-            return f"Found after {effort}:\n{listing(self.program)}"
-        earlier = f" The last program that worked:\n{listing(self.program)}" if self.program else ""
-        return f"Still searching, after {effort}.{earlier}"
+            return f"Found in trial {trials:,}, after {steps:,} steps:\n{program}"
+        earlier = f"\nThe last program that worked:\n{program}" if program else ""
+        return f"Searching: in trial {trials + 1:,}, after {steps:,} steps.{earlier}"
 
     def check_loaded(self) -> None:
         mind, length = self.mind, self.parameters.max_length

@@ -94,13 +94,20 @@ def _row(found: Findings, method: Method) -> list[str]:
 
 
 def _programs(tests: list[Test], solutions: list[Solution], inches: float) -> Figure:
-    lines = max(len(each.description.splitlines()) for each in solutions)
-    figure, grid = panels(len(tests), size=(inches, inches + 0.1 * lines))
-    for axes, test, solution in zip(grid, tests, solutions, strict=True):
-        show_picture(axes, draw_paths(test.board, [solution.trail] if solution.trail else []))
-        axes.set_title(test.name, fontsize=10, loc="left")
-        axes.set_anchor("N")
-        axes.set_xlabel(solution.description, loc="left", fontsize=8, multialignment="left")
+    """Each maze has its program beneath it, so a row is as high as its longest program needs."""
+    across = min(3, len(tests))
+    lines = [len(solution.description.splitlines()) for solution in solutions]
+    texts = [0.15 * max(lines[first : first + across]) for first in range(0, len(lines), across)]
+    heights = [height for text in texts for height in (inches, text)]
+    figure = Figure((inches * across + 0.2, sum(heights) + 0.35 * len(texts)), layout="constrained")
+    grid = figure.subplots(len(heights), across, squeeze=False, height_ratios=heights)
+    cases = zip(grid[::2].flat, grid[1::2].flat, tests, solutions, strict=True)
+    for maze, below, test, solution in cases:
+        show_picture(maze, draw_paths(test.board, [solution.trail] if solution.trail else []))
+        maze.set_title(test.name, fontsize=10, loc="left")
+        maze.set_anchor("W")
+        below.set_axis_off()
+        below.text(0, 1, solution.description, fontsize=8.5, va="top", in_layout=False)
     return figure
 
 

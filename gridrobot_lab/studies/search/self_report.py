@@ -14,8 +14,8 @@ from gridrobot_lab.studies.search.lives import Findings, History
 _STYLES: dict[str, dict[str, Any]] = {
     "median life": {"color": COLOURS[0], "linewidth": 1.6},
     "other lives": {"color": COLOURS[5], "linewidth": 0.6, "alpha": 0.6},
-    "no self-modification": {"color": COLOURS[6], "linestyle": "--", "linewidth": 1.2},
-    "surviving modification": {"color": COLOURS[1], "marker": "|", "linestyle": "none"},
+    "unmodified policy": {"color": COLOURS[6], "linestyle": "--", "linewidth": 1.2},
+    "surviving change": {"color": COLOURS[1], "marker": "|", "linestyle": "none"},
 }
 _MEDIAN, _OTHERS, _OFF, _SURVIVOR = _STYLES.values()
 
