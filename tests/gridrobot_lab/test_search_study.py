@@ -1,0 +1,52 @@
+"""`gridrobot study search`, and the claims on ladders that it measures."""
+
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import curricula
+from gridrobot_lab.studies.search.lives import PLAIN, Method, climb, ladder_of
+
+
+def test_the_study_writes_its_report_and_owns_up_to_claims_that_fail(cli):
+    command = ("study", "search", "--lives", 1, "--scale", 0.001, "--workers", 1, "--out", "out")
+    assert cli(*command)[0] == 0
+    page = Path("out/report.html").read_text()
+    assert "illustrations, not reproductions" in page
+    assert page.count("<img") == 6
+    assert len(list(Path("out/figures").glob("*.png"))) == 6
+    claims = json.loads(Path("out/claims.json").read_text())
+    assert not claims[0]["holds"]  # 4,000 steps are too few for the labyrinth
+
+
+def test_a_mistake_gets_one_line(cli):
+    status, _, error = cli("study", "search", "--lives", 0)
+    assert (status, error.count("\n")) == (2, 1)
+    assert "lives" in error
+
+
+def test_the_first_ladder_is_the_curriculum_and_others_have_other_routes():
+    assert ladder_of("ladder", 0).tests == curricula.load("ladder:0").tests
+    last = [climb(list(ladder_of("ladder", n).tests), Method(0.3))[-1] for n in (0, 1)]
+    assert len({tuple(each.description.splitlines()[1:]) for each in last}) == 2
+
+
+def test_adaptation_needs_a_twentieth_of_the_steps_on_the_last_rung():
+    for seed in range(3):
+        tests = list(ladder_of("ladder", seed).tests)
+        adaptive = climb(tests, Method(0.3))[-1].steps
+        (plain,) = climb([replace(tests[-1], steps=20 * adaptive)], PLAIN)
+        assert math.isinf(plain.steps)
+
+
+def test_the_stack_solves_tasks_that_misled_adaptation_does_not():
+    ladders = [list(ladder_of("misleading", seed).tests) for seed in range(4)]
+    alone, guarded = (
+        np.isfinite([[task.steps for task in climb(t, Method(0.95, stack))[4:]] for t in ladders])
+        for stack in (False, True)
+    )
+    assert guarded.all()
+    assert not alone.all()
