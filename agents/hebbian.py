@@ -7,6 +7,7 @@ from pydantic import Field
 
 from agents.parameters import Parameters, Positive, Range, Rate, State
 from agents.rule import Mind, Rule, Run, Vector, softmax_winner
+from agents.search.guarded import StackOption
 from agents.vectors import add_scaled, dot
 from gridrobot_env.jit import jitable
 
@@ -58,7 +59,7 @@ class Signs(Parameters):
     on_failure: Rate = Field(1.0, description="multiplies a negative reinforcement")
 
 
-class HebbianParameters(Signs):
+class HebbianParameters(StackOption, Signs):
     a1: Rate = Field(0.03, description="rate of the blind update")
     a2: Rate = Field(0.008, description="rate of the reinforcement")
     margin: Annotated[float, Field(ge=-1e9, le=1e9)] | None = Field(
@@ -74,7 +75,8 @@ class HebbianParameters(Signs):
 
     def state(self, inputs: int, actions: int) -> State:
         layer = ("f8", (actions, inputs))
-        return {"weights": layer, "trace": layer, "potentials": ("f8", (actions,))}
+        own: State = {"weights": layer, "trace": layer, "potentials": ("f8", (actions,))}
+        return own | self.stack_fields(inputs, actions)
 
     def hints(self) -> list[str]:
         source = "from the shortest path" if self.margin is None else "set by hand"

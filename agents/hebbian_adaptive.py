@@ -12,6 +12,7 @@ from agents.hebbian import Signs
 from agents.network import CodedLayer, associate, excite
 from agents.parameters import Range, Rate, Share, State
 from agents.rule import Mind, Rule, Run, Vector, softmax_winner
+from agents.search.guarded import StackOption
 from gridrobot_env.jit import jitable
 from gridrobot_env.single import GridRobotEnv
 
@@ -65,7 +66,7 @@ def reinforce(net: Mind, run: Run) -> None:
             net.trace[action, index] = 0
 
 
-class AdaptiveParameters(CodedLayer, Signs):
+class AdaptiveParameters(CodedLayer, StackOption, Signs):
     silent_free: bool = Field(True, description="a free cell is an input of 0, not of -1")
     recency: Share = Field(0.79, description="an input's strength, against one a step newer")
     constant: Rate = Field(0.35, description="the constant input")
@@ -126,7 +127,8 @@ class AdaptiveParameters(CodedLayer, Signs):
     def state(self, inputs: int, actions: int) -> State:
         numbers: State = {"usual": "f8", "spread": "f8", "experienced": "?"}
         memory: State = {"trace": ("f8", (actions, inputs)), "working": ("i8", (1,))}
-        return {**super().state(inputs, actions), **memory, **numbers}
+        stack = self.stack_fields(inputs, actions)
+        return {**super().state(inputs, actions), **memory, **numbers, **stack}
 
     def hints(self) -> list[str]:
         return ["bumped"] if self.use_bumped else []

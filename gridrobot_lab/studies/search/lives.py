@@ -21,7 +21,7 @@ from gridrobot_env.runlog import Trail
 from gridrobot_lab.scoring import WINDOW
 from gridrobot_lab.workers import Workers
 
-DEFAULT_GAMMA = AdaptiveLevinParameters().gamma
+DEFAULT_GAMMA = AdaptiveLevinParameters.checked({}).gamma
 PUBLISHED_GAMMA = 0.05
 GAMMAS = tuple(sorted({0.01, PUBLISHED_GAMMA, 0.1, DEFAULT_GAMMA, 0.5, 0.75, 0.95}))
 # Enough for plain search to climb a whole ladder, which the curriculum's own budget is not.
