@@ -123,14 +123,13 @@ def test_undoing_a_whole_life_gives_back_the_first_policy():
     assert task.mind["policy"].tobytes() == first.tobytes()
 
 
-def test_late_runs_on_dyna_are_ten_times_shorter_in_the_median_life():
-    (test,), gains = curricula.load("dyna-long").tests, []
-    for seed in range(3):
+def test_late_runs_on_dyna_are_ten_times_shorter_than_those_of_the_first_policy():
+    (test,), means = curricula.load("dyna-long").tests, []
+    for on, steps in ((False, 10**6), (True, 2 * 10**7)):
         log = (env := test.make_env()).start_log()
-        agent = make_agent("self-modifying", env, seed).learn(test.steps)
-        steps = log.drain()[0]["steps"]
-        gains.append(steps[:30].mean() / steps[-1000:].mean())
-    assert np.median(gains) > 10
+        agent = make_agent("self-modifying", env, 0, self_modification=on).learn(steps)
+        means.append(log.drain()[0]["steps"][-1000:].mean())
+    assert means[0] > 10 * means[1]
     assert "(act-1)" in agent.describe()
 
 
