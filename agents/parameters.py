@@ -41,7 +41,7 @@ class Parameters(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     search_space: ClassVar[dict[str, Range | list[Any]]] = {}
-    # Values within that space which tuning tries first.
+    # Values within that space which tuning tries first: the best of earlier, wider searches.
     first_trial: ClassVar[dict[str, Any]] = {}
     # The fields of `state` that are zeroed when an unfinished run is dropped.
     per_run: ClassVar[tuple[str, ...]] = ()

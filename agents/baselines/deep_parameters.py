@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from agents.coding import SEARCH_SPACE, Coding
+from agents.coding import Coding
 from agents.parameters import Positive, Range, Rate, Share
 
 Count = Annotated[int, Field(ge=1, le=10**7)]
@@ -51,27 +51,29 @@ class RecurrentPPOParameters(A2CParameters):
 
 class PPOParameters(RecurrentPPOParameters):
     n_envs: int = Field(8, ge=1, le=8, description="environments that share the budget")
+    silent_free: bool = Field(True, description="a free cell is an input of 0, not of -1")
+    layers: int = Field(1, ge=0, le=16, description="hidden layers")
     learning_rate: Positive = 1e-3
     n_steps: int = Field(50, ge=2, le=10**7)
     batch_size: int = Field(200, ge=2, le=10**7)
     ent_coef: Rate = 0.01
 
     # With 8 environments these rollouts divide a budget of 20,000, and the batches divide them.
-    search_space: ClassVar = SEARCH_SPACE | {
-        "learning_rate": Range(1e-3, 2e-2, log=True),
+    search_space: ClassVar = {
+        "recency": Range(0.7, 0.95),
+        "learning_rate": Range(3e-3, 1.5e-2, log=True),
         "n_steps": [25, 50],
         "batch_size": [100, 200],
-        "n_epochs": [4, 10],
-        "gamma": Range(0.86, 0.99),
-        "gae_lambda": Range(0.7, 1),
-        "clip_range": Range(0.1, 0.4),
-        "ent_coef": Range(2e-3, 0.15, log=True),
-        "normalize_advantage": [True, False],
-        "weight_decay": Range(0.02, 2, log=True),
-        "layers": [1, 2],
+        "n_epochs": [4, 6],
+        "gamma": Range(0.82, 0.95),
+        "gae_lambda": Range(0.8, 1),
+        "clip_range": Range(0.12, 0.35),
+        "ent_coef": Range(5e-3, 0.06, log=True),
+        "weight_decay": Range(0.3, 2.5, log=True),
+        "width": [64, 128],
+        "activation": ["Tanh", "ReLU"],
     }
     first_trial: ClassVar = {
-        "silent_free": True,
         "recency": 0.85,
         "learning_rate": 0.008,
         "n_steps": 25,
@@ -81,9 +83,9 @@ class PPOParameters(RecurrentPPOParameters):
         "gae_lambda": 0.95,
         "clip_range": 0.2,
         "ent_coef": 0.02,
-        "normalize_advantage": True,
         "weight_decay": 1.0,
-        "layers": 1,
+        "width": 64,
+        "activation": "Tanh",
     }
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from agents.coding import SEARCH_SPACE
 from agents.network import CodedLayer, NetworkAgent, excite
-from agents.parameters import Positive, Range, Share, State
+from agents.parameters import Positive, Range, Rate, Share, State
 from agents.rule import (
     LEARNING,
     Mind,
@@ -47,33 +47,33 @@ def select(net: Mind, run: Run) -> None:
 
 
 class HillClimbingParameters(CodedLayer):
-    constant: Rate = 0.415
-    recency: Share = 0.94
+    constant: Rate = 0.406
+    recency: Share = 0.874
     silent_free: bool = False
-    step_size: Positive = Field(1.05, description="standard deviation of a weight's change")
-    share: Share = Field(0.0272, description="share of the weights that a candidate changes")
+    step_size: Positive = Field(0.67, description="standard deviation of a weight's change")
+    share: Share = Field(0.0379, description="share of the weights that a candidate changes")
     trials: int = Field(4, ge=1, le=10**6, description="runs that a candidate gets")
-    fading: Share = Field(0.0478, description="how fast the record gives way to worse results")
-    decay: Share = Field(0.0536, description="how much a candidate shrinks all weights")
+    fading: Share = Field(0.0523, description="how fast the record gives way to worse results")
+    decay: Share = Field(0.0328, description="how much a candidate shrinks all weights")
 
     per_run = ("active", "activity", "count")
     search_space: ClassVar = SEARCH_SPACE | {
-        "constant": Range(0.2, 1),
-        "step_size": Range(0.1, 10, log=True),
-        "share": Range(0.02, 1, log=True),
+        "constant": Range(0.1, 0.6),
+        "step_size": Range(0.4, 2.5, log=True),
+        "share": Range(0.01, 0.1, log=True),
         "trials": [1, 2, 4],
-        "fading": Range(0.002, 0.5, log=True),
-        "decay": Range(1e-4, 0.1, log=True),
+        "fading": Range(0.01, 0.1, log=True),
+        "decay": Range(0.01, 0.1, log=True),
     }
     first_trial: ClassVar = {
-        "silent_free": True,
-        "recency": 0.85,
-        "constant": 0.5,
-        "step_size": 2.0,
-        "share": 0.3,
-        "trials": 1,
-        "fading": 0.02,
-        "decay": 0.005,
+        "silent_free": False,
+        "recency": 0.94,
+        "constant": 0.415,
+        "step_size": 1.05,
+        "share": 0.0272,
+        "trials": 4,
+        "fading": 0.0478,
+        "decay": 0.0536,
     }
 
     def state(self, inputs: int, actions: int) -> State:

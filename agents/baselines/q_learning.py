@@ -76,26 +76,26 @@ def back_up(mind: Mind, target: Any) -> None:
 
 
 class QLearningParameters(TableParameters):
-    learning_rate: Share = 0.0349
-    gamma: Share = Field(0.976, description="discount")
-    trace_decay: Share = Field(0.579, description="λ")
-    epsilon: Share = Field(0.00878, description="chance of a random move")
-    initial: float = Field(0.247, ge=-1e6, le=1e6, description="the value of a move never tried")
+    learning_rate: Share = 0.0467
+    gamma: Share = Field(0.973, description="discount")
+    trace_decay: Share = Field(0.999, description="λ")
+    epsilon: Share = Field(0.00147, description="chance of a random move")
+    initial: float = Field(0.533, ge=-1e6, le=1e6, description="the value of a move never tried")
 
     per_run = ("visited", "stamps", "reward")
     search_space: ClassVar = {
-        "learning_rate": Range(0.005, 0.5, log=True),
-        "gamma": Range(0.85, 1),
-        "trace_decay": Range(0.5, 1),
-        "epsilon": Range(0.003, 0.3, log=True),
-        "initial": Range(0, 1),
+        "learning_rate": Range(0.015, 0.1, log=True),
+        "gamma": Range(0.95, 0.99),
+        "trace_decay": Range(0.85, 1),
+        "epsilon": Range(0.0005, 0.01, log=True),
+        "initial": Range(0.25, 0.8),
     }
     first_trial: ClassVar = {
-        "learning_rate": 0.1,
-        "gamma": 0.97,
-        "trace_decay": 0.9,
-        "epsilon": 0.05,
-        "initial": 0.0,
+        "learning_rate": 0.0387,
+        "gamma": 0.973,
+        "trace_decay": 1.0,
+        "epsilon": 0.00326,
+        "initial": 0.478,
     }
 
     def state(self, inputs: int, actions: int) -> State:

@@ -53,33 +53,33 @@ def ascend(net: Mind, run: Run) -> None:
 
 
 class ReinforceParameters(CodedLayer):
-    constant: Rate = 0.595
-    recency: Share = 0.769
+    constant: Rate = 0.523
+    recency: Share = 0.921
     silent_free: bool = False
-    learning_rate: Rate = 0.0148
-    baseline_rate: Share = Field(0.0615, description="rate of the running mean of returns")
-    least_spread: Positive = Field(0.285, description="added to the spread that divides advantages")
-    length_power: Share = Field(0.0799, description="0 sums a run's gradients, 1 averages them")
-    entropy: Rate = Field(0.00153, description="weight of the entropy bonus")
+    learning_rate: Rate = 0.00975
+    baseline_rate: Share = Field(0.122, description="rate of the running mean of returns")
+    least_spread: Positive = Field(0.00974, description="added to the spread that divides advantages")
+    length_power: Share = Field(0.0509, description="0 sums a run's gradients, 1 averages them")
+    entropy: Rate = Field(0.0929, description="weight of the entropy bonus")
 
     per_run = ("trace", "spread_out", "active", "activity", "count")
     search_space: ClassVar = SEARCH_SPACE | {
-        "constant": Range(0.2, 1),
-        "learning_rate": Range(0.005, 2, log=True),
-        "baseline_rate": Range(0.01, 0.5, log=True),
-        "least_spread": Range(0.003, 0.3, log=True),
-        "length_power": Range(0, 1),
-        "entropy": Range(0.001, 0.3, log=True),
+        "constant": Range(0.4, 0.9),
+        "learning_rate": Range(0.008, 0.05, log=True),
+        "baseline_rate": Range(0.1, 0.4, log=True),
+        "least_spread": Range(0.005, 0.05, log=True),
+        "length_power": Range(0, 0.2),
+        "entropy": Range(0.025, 0.12, log=True),
     }
     first_trial: ClassVar = {
-        "silent_free": True,
-        "recency": 0.85,
-        "constant": 0.5,
-        "learning_rate": 0.1,
-        "baseline_rate": 0.1,
-        "least_spread": 0.01,
-        "length_power": 0.1,
-        "entropy": 0.05,
+        "silent_free": False,
+        "recency": 1.0,
+        "constant": 0.604,
+        "learning_rate": 0.0153,
+        "baseline_rate": 0.228,
+        "least_spread": 0.0135,
+        "length_power": 0.048,
+        "entropy": 0.0544,
     }
 
     def state(self, inputs: int, actions: int) -> State:

@@ -77,22 +77,27 @@ def reinforce(mind: Mind, run: Run) -> None:
 
 
 class SituationMemoryParameters(TableParameters):
-    rate: Rate = Field(1.0, description="change of goodness for a run far from the usual")
-    mean_rate: Share = Field(0.1, description="rate of the running mean of steps")
-    ambition: Rate = Field(1.0, description="the margin, as a multiple of that mean")
-    fading: Share = Field(0.05, description="how much a failed run's moves lose of their goodness")
+    rate: Rate = Field(1.25, description="change of goodness for a run far from the usual")
+    mean_rate: Share = Field(0.0131, description="rate of the running mean of steps")
+    ambition: Rate = Field(0.995, description="the margin, as a multiple of that mean")
+    fading: Share = Field(0.00742, description="how much a failed run's moves lose of their goodness")
     on_success: Rate = Field(1.0, description="multiplies a positive reinforcement")
     on_failure: Rate = Field(1.0, description="multiplies a negative reinforcement")
     recognise_walls: bool = Field(True, description="never try a move that is sensed as blocked")
 
     per_run = ("chain", "in_chain", "links")
     search_space: ClassVar = {
-        "rate": Range(0.1, 10, log=True),
-        "mean_rate": Range(0.01, 0.5, log=True),
-        "ambition": Range(0.8, 1.2),
-        "fading": Range(0.002, 0.5, log=True),
+        "rate": Range(0.4, 3, log=True),
+        "mean_rate": Range(0.005, 0.06, log=True),
+        "ambition": Range(0.95, 1.2),
+        "fading": Range(0.004, 0.06, log=True),
     }
-    first_trial: ClassVar = {"rate": 1.0, "mean_rate": 0.1, "ambition": 1.0, "fading": 0.05}
+    first_trial: ClassVar = {
+        "rate": 0.827,
+        "mean_rate": 0.017,
+        "ambition": 1.07,
+        "fading": 0.0148,
+    }
 
     def state(self, inputs: int, actions: int) -> State:
         chain: State = {"chain": ("i8", (_CHAIN,)), "in_chain": ("u1", (self.capacity, actions))}
