@@ -58,7 +58,9 @@ class ReinforceParameters(CodedLayer):
     silent_free: bool = False
     learning_rate: Rate = 0.00975
     baseline_rate: Share = Field(0.122, description="rate of the running mean of returns")
-    least_spread: Positive = Field(0.00974, description="added to the spread that divides advantages")
+    least_spread: Positive = Field(
+        0.00974, description="added to the spread that divides advantages"
+    )
     length_power: Share = Field(0.0509, description="0 sums a run's gradients, 1 averages them")
     entropy: Rate = Field(0.0929, description="weight of the entropy bonus")
 

@@ -80,7 +80,9 @@ class SituationMemoryParameters(TableParameters):
     rate: Rate = Field(1.25, description="change of goodness for a run far from the usual")
     mean_rate: Share = Field(0.0131, description="rate of the running mean of steps")
     ambition: Rate = Field(0.995, description="the margin, as a multiple of that mean")
-    fading: Share = Field(0.00742, description="how much a failed run's moves lose of their goodness")
+    fading: Share = Field(
+        0.00742, description="how much a failed run's moves lose of their goodness"
+    )
     on_success: Rate = Field(1.0, description="multiplies a positive reinforcement")
     on_failure: Rate = Field(1.0, description="multiplies a negative reinforcement")
     recognise_walls: bool = Field(True, description="never try a move that is sensed as blocked")

@@ -54,9 +54,9 @@ class Page:
         write(self.folder / "figures" / f"{name}.png", png.getvalue())
         write(self.folder / "figures" / f"{name}.pdf", pdf.getvalue())
 
-        Image.open(png).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
-            small, "png"
-        )
+        # Coverage keeps the colours of thin lines, and k-means those of large areas.
+        picture = Image.open(png).convert("RGB")
+        picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1000).save(small, "png")
         data = base64.b64encode(small.getvalue()).decode()
         if self._embedded + len(data) > _EMBEDDED_BYTES:
             self.text(f"See figures/{name}.png, left out to keep this page small: {caption}")

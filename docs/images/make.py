@@ -1,0 +1,57 @@
+"""Draw the manual's pictures: python docs/images/make.py
+
+The perceptron's and the search's are copied from the figures of their studies.
+"""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+
+import curricula
+import gridrobot_lab
+from agents import make_agent
+from gridrobot_env import draw_paths
+from gridrobot_env.catalogue import BUILT_IN
+from gridrobot_lab.report.style import panels, show_picture
+from gridrobot_lab.viewing import Show
+
+HERE = Path(__file__).parent
+GENERATED = ["scatter:density=0.2", "bars:count=2:arms=2", "zigzag:count=3", "cue:delay=2"]
+GENERATED += ["maze", "rooms", "ladder"]
+
+
+def gallery(boards: list[str], name: str) -> None:
+    figure, grid = panels(len(boards), 4, (2.5, 1.6))
+    for axes, board in zip(grid, boards, strict=True):
+        show_picture(axes, draw_paths(board, cell_size=16))
+        axes.set_title(board, fontsize=10)
+    figure.savefig(HERE / f"{name}.png", dpi=100)
+
+
+def animation() -> None:
+    """The first runs, some a little later, and some late ones."""
+    test = curricula.Test("trap", "trap")
+    agent = make_agent("hebbian-adaptive", test.make_env(), seed=0)
+    show, frames = Show(agent, [test], frozen=False, greedy=False, seed=0), []
+    for shown, skipped in ((130, 1000), (60, 12_000), (60, 0)):
+        for _ in range(shown):
+            frames.append(Image.fromarray(show.frame()))
+            show.advance(1)
+        show.advance(skipped)
+    frames[0].save(
+        HERE / "learning.gif", save_all=True, append_images=frames[1:], duration=50, loop=0
+    )
+
+
+def typical_life() -> None:
+    with TemporaryDirectory() as folder:
+        gridrobot_lab.run("hebbian", out=folder)
+        shutil.copy(Path(folder, "figures", "hebbian-trajectories.png"), HERE / "trajectories.png")
+
+
+gallery(list(BUILT_IN), "boards")
+gallery(GENERATED, "generators")
+animation()
+typical_life()

@@ -1,0 +1,74 @@
+"""What users stored in format version 1 opens whole. The files are never written again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import curricula
+from agents import Perceptron, load_agent
+from gridrobot_env import GridRobotEnv
+from gridrobot_lab import Results
+
+STORED = Path(__file__).parent / "format_1"
+EXPECTED = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))
+
+
+def greedy_run(agent):
+    env = GridRobotEnv(STORED / "fork.txt", max_steps=20)
+    (seen, _), state, actions = env.reset(seed=0), None, []
+    while not env.robot.ended:
+        action, state = agent.predict(seen, state, deterministic=True)
+        seen = env.step(action)[0]
+        actions.append(int(action))
+    return actions
+
+
+@pytest.mark.parametrize("name", EXPECTED["greedy runs"])
+def test_an_agent_acts_as_it_did_and_is_saved_with_all_that_it_held(name):
+    agent = load_agent(STORED / "agents" / f"{name}.npz")
+    agent.save("again.npz")
+    with np.load(STORED / "agents" / f"{name}.npz") as old, np.load("again.npz") as new:
+        assert all(np.array_equal(old[key], new[key]) for key in old if key != "header")
+    assert greedy_run(agent) == EXPECTED["greedy runs"][name]
+
+
+def test_a_perceptron():
+    pupil = Perceptron.load(STORED / "agents" / "perceptron.npz")
+    assert pupil.weights.tolist() == EXPECTED["perceptron"]
+
+
+def test_a_curriculum():
+    fork, maze = curricula.load(STORED / "curriculum.toml").tests
+    assert (fork.steps, fork.settings.history, len(fork.board.layouts)) == (600, 3, 2)
+    assert (maze.steps, maze.settings.slip) == (900, 0.1)
+    assert maze.board.to_text() == EXPECTED["maze"]
+
+
+def test_a_results_folder(cli):
+    results = Results(shutil.copytree(STORED / "results", "results"))
+    assert results.summary["score"].to_list() == EXPECTED["scores"]
+    assert results.runs.collect().height == results.summary["runs"].sum()
+    assert cli("report", "results")[0] == 0
+    assert Path("results/figures/hebbian-trajectories.png").exists()
+    assert cli("watch", "results/pictured/hebbian.npz", "--video", "a.gif", "--seconds", 1)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "message"),
+    [
+        ("experiment.json", lambda old: old.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        ("experiment.json", lambda old: old[:99], "experiment.json is damaged"),
+        ("lives/hebbian.lives-from-0000000.parquet", lambda old: old[:99], "parquet is damaged"),
+        ("runs/hebbian.lives-from-0000000.parquet", lambda old: b"", "parquet is damaged"),
+        ("pictured/hebbian.json", lambda old: b"{}", "hebbian.json is damaged"),
+    ],
+)
+def test_a_newer_or_damaged_folder_is_named(cli, file, change, message):
+    path = Path(shutil.copytree(STORED / "results", "results"), file)
+    path.write_bytes(change(path.read_bytes()))
+    status, _, errors = cli("report", "results")
+    assert status == 2
+    assert message in errors
