@@ -54,6 +54,17 @@ class Parameters(BaseModel):
             raise ValueError(explain(error, cls.model_fields)) from None
 
     @classmethod
+    def described(cls) -> dict[str, str]:
+        """Each `name=default` with its description, which a subclass's new default keeps."""
+        about = {
+            name: field.description
+            for base in reversed(cls.__mro__)
+            for name, field in getattr(base, "model_fields", {}).items()
+            if field.description
+        }
+        return {f"{name}={f.default}": about.get(name, "") for name, f in cls.model_fields.items()}
+
+    @classmethod
     def defaults_for(cls, env: Any) -> dict[str, Any]:
         """Defaults that differ on this environment from those on GridRobot."""
         return {}

@@ -50,7 +50,7 @@ def load(source: Curriculum | str | os.PathLike[str], seed: int | None = None) -
 
 def from_document(document: Mapping[str, Any], folder: Path, seed: int | None = None) -> Curriculum:
     """The curriculum that a parsed file describes. Settings at the top hold for all tests."""
-    if document.get("format", FORMAT) != FORMAT:
+    if whole("format", document.get("format", FORMAT), 1, 10**6) != FORMAT:
         raise ValueError(
             f"it has format {document['format']!r}, and this GridRobot reads {FORMAT}: upgrade it"
         )

@@ -89,7 +89,8 @@ def read_params(params: Place | Mapping[str, Any] | None) -> Mapping[str, Mappin
         return params or {}
     text = read_text(params)
     with naming(params):
-        tables = tomllib.loads(text)
+        if not (tables := tomllib.loads(text)):
+            raise ValueError("it holds no parameters")
         for key, table in tables.items():
             if not isinstance(table, dict):
                 raise ValueError(f"{key} must stand under an agent's name, such as [hebbian]")

@@ -50,13 +50,19 @@ class RecurrentPPOParameters(A2CParameters):
 
 
 class PPOParameters(RecurrentPPOParameters):
+    silent_free: bool = True
+    recency: Share = 0.746
     n_envs: int = Field(8, ge=1, le=8, description="environments that share the budget")
-    silent_free: bool = Field(True, description="a free cell is an input of 0, not of -1")
     layers: int = Field(1, ge=0, le=16, description="hidden layers")
-    learning_rate: Positive = 1e-3
-    n_steps: int = Field(50, ge=2, le=10**7)
+    gamma: Share = 0.872
+    weight_decay: Rate = 1.19
+    learning_rate: Positive = 0.00467
+    n_steps: int = Field(25, ge=2, le=10**7)
+    gae_lambda: Share = 0.961
+    ent_coef: Rate = 0.00852
     batch_size: int = Field(200, ge=2, le=10**7)
-    ent_coef: Rate = 0.01
+    n_epochs: Count = 4
+    clip_range: Positive = 0.298
 
     # With 8 environments these rollouts divide a budget of 20,000, and the batches divide them.
     search_space: ClassVar = {

@@ -23,8 +23,7 @@ def list_all(
     sections: dict[str, dict[str, str]] = {}
     if agent is not None:
         typed = parameters_class(agent, agent_class(agent))
-        fields = typed.model_fields.items() if typed else ()
-        sections[agent] = {f"{name}={f.default}": f.description or "" for name, f in fields}
+        sections[agent] = typed.described() if typed else {}
     else:
         sections["Boards"] = {name: make_board(name).describe() for name in BUILT_IN}
         sections["Generators (each also takes seed, pool and split)"] = {

@@ -59,6 +59,7 @@ def test_a_file_with_relative_paths_budgets_settings_and_a_repeat():
         ("slip = 0.1", "slip = 2", "slip must be"),
         ("slip = 0.1", "slip = ", "line 4"),
         ("slip = 0.1", "format = 2", "upgrade"),
+        ("slip = 0.1", 'format = "1"', "format must be"),
         ("[[tests]]", "[[test]]", "unknown key 'test'"),
         ("slip = 0.1", "[[tests]]\n" * 10_001, "limited to 10,000 tests"),
     ],

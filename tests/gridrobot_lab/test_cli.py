@@ -1,6 +1,7 @@
 import sys
 import tomllib
 from itertools import pairwise
+import os
 from pathlib import Path
 
 import imageio.v3 as imageio
@@ -47,6 +48,7 @@ def test_run_report_and_watch_the_pictured_agent(cli, monkeypatch):
         ("run --sweep hebbian.a1=1,1", "each of them once"),
         ("run --curriculum mine.toml", "the file is missing"),
         ("run --params mine.toml", "the file is missing"),
+        (f"run --params {Path(os.devnull).as_posix()}", "holds no parameters"),
         ("run --workers 2 --cluster x", "not both"),
         ("report .", "experiment.json is missing"),
         ("show mine.txt", "the file is missing"),
