@@ -86,6 +86,12 @@ def hard_tests() -> None:
     report("ppo", "ppo", ["hard-tests"], 10)
 
 
+def stack() -> None:
+    for agent in COMPILED[:2]:
+        for name in ("six-tests", "hard-tests"):
+            report(f"{agent} with the stack, {name}", agent, [name], 1000, {"stack": True})
+
+
 def controls() -> None:
     for label, (agent, values) in CONTROLS.items():
         report(f"{agent}, {label}", agent, ["six-tests"], 10 if agent == "ppo" else 1000, values)
@@ -94,7 +100,7 @@ def controls() -> None:
 if __name__ == "__main__":
     FOLDER = Path(sys.argv[1] if sys.argv[1:] else "results/comparison")
     OPTIONS = {"workers": int(sys.argv[2]) if sys.argv[2:] else None, "report": False, "seed": 1}
-    for part in (six_tests, untuned, short_budget, generated, varied, hard_tests, controls):
+    for part in (six_tests, short_budget, generated, varied, hard_tests, controls, stack, untuned):
         if part.__name__ in sys.argv[3:] or not sys.argv[3:]:
             print(f"\n## {part.__name__}")
             heading("Agent", "Lives", *COLUMNS)

@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from timing import Work, batch_stepping, compare, frozen_lake, heading, stepping
+from timing import SPEEDS, Work, batch_stepping, compare, frozen_lake, heading, stepping
 
 import gridrobot_env
 from gridrobot_env.checks import require
@@ -50,7 +50,7 @@ def main() -> None:
     require("minigrid", "peers")
     dummy = require("stable_baselines3", "baselines").common.vec_env.DummyVecEnv
     minigrid = "MiniGrid-Empty-8x8-v0"
-    heading("Interface", "Steps/s", "Beside", "Steps/s", "Ratio", "Target")
+    heading(*SPEEDS)
     compare("`gym.make`", single(), "FrozenLake8x8-v1", frozen_lake(), "5")
     compare("`gym.make`", single(), minigrid, stepping(gym.make(minigrid), 1500), "60")
     poles = batch_stepping(gym.make_vec("CartPole-v1", 64), 2000, choices=2)

@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from timing import Work, compare, frozen_lake, heading, stepping
+from timing import SPEEDS, Work, compare, frozen_lake, heading, stepping
 
 import curricula
 from agents import make_agent
@@ -38,7 +38,7 @@ def predicting(agent: Any, calls: int) -> Work:
 
 
 def main() -> None:
-    heading("Interface", "A second", "Beside", "A second", "Ratio", "Target")
+    heading(*SPEEDS)
     for name in (name for name, entry in AGENTS.items() if entry.compiled):
         target = "150" if name == "hebbian" else ""
         compare(f"`{name}` learns", lives(name, 20), "FrozenLake8x8-v1", frozen_lake(), target)

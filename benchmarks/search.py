@@ -1,42 +1,16 @@
-"""Instructions a second on one core, against FrozenLake8x8-v1's steps, and the memory of a search.
+"""Instructions a second beside FrozenLake8x8-v1's steps, and the memory of a search."""
 
-python benchmarks/search.py
-"""
-
-import time
-import tracemalloc
 from collections.abc import Callable
-from statistics import median
 from typing import Any
 
-import gymnasium as gym
-import numpy as np
+from timing import SPEEDS, Work, compare, frozen_lake, heading, peak_bytes, row
 
 from agents import make_agent
 from agents.search.writing import WritingTask
 from gridrobot_env import GridRobotEnv
 
-ROUNDS = 7
-TARGET = 200
 # No program within reach solves it, so all the time goes into searching.
 HARD_MAZE = "maze:rows=39:cols=39"
-
-Work = Callable[[], int]  # does a piece of work, and returns how many units that was
-
-
-def frozen_lake() -> Work:
-    env = gym.make("FrozenLake8x8-v1")
-    env.reset(seed=0)
-    actions = np.random.default_rng(0).integers(4, size=40_000).tolist()
-
-    def work() -> int:
-        for action in actions:
-            _, _, terminated, truncated, _ = env.step(action)
-            if terminated or truncated:
-                env.reset()
-        return len(actions)
-
-    return work
 
 
 def counted(mind: Any, advance: Callable[[], Any]) -> Work:
@@ -55,37 +29,24 @@ def learning(name: str, board: str, steps: int) -> Work:
     return counted(agent.mind, lambda: agent.learn(steps))
 
 
-def rate(work: Work) -> float:
-    began = time.process_time()
-    return work() / (time.process_time() - began)
-
-
 def speeds() -> None:
     task = WritingTask(seed=0)
-    works = {
-        "FrozenLake8x8-v1 (steps)": frozen_lake(),
-        "levin": learning("levin", HARD_MAZE, 10**7),
-        "adaptive-levin": learning("adaptive-levin", HARD_MAZE, 10**7),
-        "self-modifying, dyna": learning("self-modifying", "dyna", 2 * 10**6),
-        "self-modifying, writing": counted(task.mind, lambda: task.run(30_000)),
-    }
-    # Taking turns spreads a passing load over all. The first round compiles.
-    rounds = [[rate(work) for work in works.values()] for _ in range(1 + ROUNDS)][1:]
-    print(f"{'':26}{'a second':>12}{'× FrozenLake':>14}   (target: {TARGET})")
-    for index, name in enumerate(works):
-        ratio = median(each[index] / each[0] for each in rounds)
-        print(f"{name:26}{median(each[index] for each in rounds):12,.0f}{ratio:14,.0f}")
+    heading(*SPEEDS)
+    for name, work in {
+        "`levin`": learning("levin", HARD_MAZE, 10**7),
+        "`adaptive-levin`": learning("adaptive-levin", HARD_MAZE, 10**7),
+        "`self-modifying`, `dyna`": learning("self-modifying", "dyna", 2 * 10**6),
+        "`self-modifying`, writing": counted(task.mind, lambda: task.run(30_000)),
+    }.items():
+        compare(f"{name}: instructions", work, "FrozenLake8x8-v1", frozen_lake(), "200")
 
 
 def memory() -> None:
-    print(f"\n{'max_length':>10}{'programs tried':>16}{'agent, bytes':>14}{'peak in learn':>15}")
+    heading("`max_length`", "Programs tried", "The agent's bytes", "Peak bytes in `learn`")
     for length, steps in ((6, 10**5), (12, 10**5), (24, 10**5), (12, 10**6), (12, 10**8)):
         agent = make_agent("levin", GridRobotEnv(HARD_MAZE), seed=0, max_length=length).learn(1)
-        tracemalloc.start()
-        agent.learn(steps)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        print(f"{length:10}{agent.mind['trials']:16,}{agent.mind.nbytes:14,}{peak:15,}")
+        peak = peak_bytes(agent.learn, steps)
+        row(length, *(f"{each:,}" for each in (agent.mind["trials"], agent.mind.nbytes, peak)))
 
 
 if __name__ == "__main__":

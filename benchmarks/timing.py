@@ -3,6 +3,7 @@
 import platform
 import statistics
 import time
+import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 Work = Callable[[], int]
 # Processor time, which other programs on the machine disturb least.
 CLOCK = time.process_time
+SPEEDS = ("What", "A second", "Beside", "A second", "Ratio", "Target")
 
 
 def rates(*contenders: Work, rounds: int = 9) -> list[float]:
@@ -24,6 +26,15 @@ def rates(*contenders: Work, rounds: int = 9) -> list[float]:
             began = CLOCK()
             own.append(work() / (CLOCK() - began))
     return [statistics.median(own[1:]) for own in found]
+
+
+def peak_bytes(function: Callable[..., Any], *arguments: Any) -> int:
+    """The most that Python, NumPy and Numba hold at once for this call."""
+    tracemalloc.start()
+    function(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def stepping(env: gym.Env[Any, Any], steps: int, render: bool = False) -> Work:

@@ -1,7 +1,7 @@
+import os
 import sys
 import tomllib
 from itertools import pairwise
-import os
 from pathlib import Path
 
 import imageio.v3 as imageio
