@@ -20,6 +20,8 @@ class Estimate(NamedTuple):
 
     def __format__(self, spec: str) -> str:
         """`f"{estimate:.2f}"` is the value with its interval, if it has one."""
+        if np.isnan(self.value):
+            return "–"
         if np.isnan(self.low):
             return f"{self.value:{spec}}"
         return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"

@@ -38,6 +38,7 @@ def test_probability_of_improvement_counts_all_pairs(ours, theirs):
 
 
 def test_intervals():
+    assert f"{statistics.Estimate(np.nan, np.nan, np.nan):.1f}" == "–"
     values = np.random.default_rng(0).normal(size=400)
     found = statistics.estimate(values)
     assert found.high - found.low == pytest.approx(2 * 1.96 / 20, rel=0.15)
