@@ -7,11 +7,19 @@ from numba.core.errors import NumbaError
 from numpy.typing import ArrayLike, NDArray
 
 from agents.loops import loops_for
-from agents.mind import learned, new_mind, sizes_of, streams_of, with_attributes
+from agents.mind import check_sizes, learned, new_mind, sizes_of, streams_of, with_attributes
 from agents.parameters import Parameters
 from agents.rule import GREEDY, LEARNING, SAMPLED, Mind, Rule
 from agents.storage import Place, reading_agent, stored, write_agent
-from agents.training import Callback, Env, fingerprint, is_bare, train_compiled, train_stepwise
+from agents.training import (
+    Callback,
+    Env,
+    budget,
+    fingerprint,
+    is_bare,
+    train_compiled,
+    train_stepwise,
+)
 from gridrobot_env.checks import whole
 from gridrobot_env.records import rules_record, seeded_robot
 from gridrobot_env.single import GridRobotEnv
@@ -94,11 +102,7 @@ class RuleAgent:
 
     def set_env(self, env: Env) -> None:
         """Go on in another environment. The unfinished run is dropped; what was learned stays."""
-        if (sizes := sizes_of(env)) != self.sizes:
-            raise ValueError(
-                f"this agent has {self.sizes[0]} inputs and {self.sizes[1]} actions, "
-                f"but the environment has {sizes[0]} and {sizes[1]}"
-            )
+        check_sizes(self.sizes, env)
         self.check_env(env)
         self.env, self._first_action = env, int(getattr(env.action_space, "start", 0))
         self._drop_run()
@@ -123,9 +127,9 @@ class RuleAgent:
                 `info`. Returning False stops the learning.
             reset_num_timesteps: accepted as in SB3; no rule has a schedule to restart.
         """
-        if isinstance(total_timesteps, float) and total_timesteps % 1 == 0:
-            total_timesteps = int(total_timesteps)
-        steps, env = whole("total_timesteps", total_timesteps, 0, 10**15), self.env
+        steps, env = budget(total_timesteps), self.env
+        if not (callback is None or callable(callback)):
+            raise ValueError("callback must be a function: SB3's callback objects need its models")
         if env is None:
             raise ValueError("the agent has no environment: call set_env, or load it with env=")
         if self._left_at is None or self._left_at != fingerprint(env):
@@ -149,7 +153,17 @@ class RuleAgent:
                 f"Numba cannot compile this rule; without jit=True it runs as Python.\n{error}"
             ) from None
         self._left_at = fingerprint(env)
+        if not self.rule.built_in:
+            self._check_for_nan()
         return self
+
+    def _check_for_nan(self) -> None:
+        for name in learned(self.mind, self.parameters):
+            if np.isnan(self.mind[name]).any():
+                unset = "".join(
+                    f"; {k} is unset, and reads as NaN" for k, v in self.parameters if v is None
+                )
+                raise ValueError(f"the rule made its {name} NaN{unset}")
 
     @property
     def is_compiled(self) -> bool:
@@ -214,11 +228,13 @@ class RuleAgent:
 
     @classmethod
     def load(cls, path: Place, env: Env | None = None, rule: Rule | None = None) -> Self:
-        """Read a saved agent. One that had a changed rule needs it again, as `rule`."""
+        """Read a saved agent. A changed rule is needed again, as `rule` or the class's `RULE`."""
         agent = cls.__new__(cls)
         with reading_agent(path) as (header, arrays):
             if header["changed_rule"] and rule is None:
-                raise ValueError("it was saved with a changed rule: pass that as rule=")
+                rule = cls.RULE
+                if rule.built_in:
+                    raise ValueError("it was saved with a changed rule: pass that as rule=")
             rule = cls.rule_named(rule or header["agent"])
             observed, actions = (whole("a size", size, 1, 10**6) for size in header["sizes"])
             parameters = rule.parameters.checked(header["parameters"])

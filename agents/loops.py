@@ -5,6 +5,7 @@ and `predict`; around a user's plain NumPy functions they stay Python.
 All take an array of one mind.
 """
 
+import inspect
 import math
 from collections.abc import Callable
 from functools import lru_cache
@@ -154,8 +155,14 @@ def _swap(left: Any, right: Any) -> None:
         left[index], right[index] = right[index], left[index]
 
 
-@lru_cache(maxsize=128)
 def loops_for(rule: Rule, mind: np.dtype[Any]) -> Loops:
+    """Numba freezes the globals that a function reads, so other values mean other loops."""
+    own = [inspect.unwrap(f) for f in rule.functions if rule.jit and not is_built_in(f)]
+    return _loops_for(rule, mind, repr([inspect.getclosurevars(f)[:2] for f in own]))
+
+
+@lru_cache(maxsize=128)
+def _loops_for(rule: Rule, mind: np.dtype[Any], frozen: str) -> Loops:
     if rule.built_in:
         variant = f"{[f.__module__ + f.__qualname__ for f in rule.functions]} {mind}"
         return _build(list(rule.functions), jitable, lambda f: kernel(f, variant))

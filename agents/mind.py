@@ -42,6 +42,14 @@ def sizes_of(env: Any) -> tuple[int, int]:
     return seen.shape[0], int(actions.n)
 
 
+def check_sizes(own: tuple[int, ...], env: Any) -> None:
+    if (sizes := sizes_of(env)) != own:
+        raise ValueError(
+            f"this agent has {own[0]} inputs and {own[1]} actions, "
+            f"but the environment has {sizes[0]} and {sizes[1]}"
+        )
+
+
 def streams_of(seed: int | None, count: int) -> list[int]:
     """Independent 62-bit seeds."""
     sequence = np.random.SeedSequence(None if seed is None else whole("seed", seed, 0, 2**128))

@@ -1,8 +1,8 @@
 """Agents by name. Importing this loads none of them."""
 
-import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ AGENTS = {
 
 
 def agent_class(name: str) -> Any:
-    """The class of a built-in agent, or a user's `module:Class` (found from the working folder)."""
+    """The class of a built-in agent, or a user's `module:Class` or `path/file.py:Class`."""
     if name in AGENTS:
         module, _, attribute = f"agents.{AGENTS[name].target}".partition(":")
         return getattr(import_module(module), attribute)
@@ -89,11 +89,14 @@ def agent_class(name: str) -> Any:
         raise ValueError(
             f"unknown agent {name!r}; choose from {', '.join(AGENTS)}, or give module:Class"
         )
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    module = module.removesuffix(".py").replace("/", ".").replace(os.sep, ".")
+    file = Path(module if module.endswith(".py") else f"{module}.py").resolve()
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
     try:
-        return getattr(import_module(module), attribute)
+        found = import_module(file.stem)
+        if file.exists() and Path(getattr(found, "__file__", None) or "").resolve() != file:
+            raise ImportError(f"another module is called {file.stem}: rename {file.name}")
+        return getattr(found, attribute)
     except Exception as error:
         raise ValueError(f"cannot load {name}: {type(error).__name__}: {error}") from error
 

@@ -35,6 +35,9 @@ def replacing(path: Place, keep_suffix: bool = False) -> Iterator[Path]:
 
 
 def write_agent(path: Place, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    for name, array in arrays.items():
+        if not np.isfinite(array).all():
+            raise ValueError(f"the agent is not saved, as {name} is not finite")
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez_compressed(file, header=json.dumps({"format": FORMAT, **header}), **arrays)
 

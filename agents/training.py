@@ -9,6 +9,7 @@ import numpy as np
 
 from agents.loops import Loops
 from agents.rule import GIVE_UP
+from gridrobot_env.checks import whole
 from gridrobot_env.records import robot_record, rules_record
 from gridrobot_env.runlog import COLUMNS
 from gridrobot_env.single import GridRobotEnv
@@ -19,6 +20,13 @@ Callback = Callable[[dict[str, Any], dict[str, Any]], Any]
 
 # Steps between returns to Python, which bounds the buffers and lets Ctrl-C through.
 _CHUNK = 1 << 16
+
+
+def budget(total_timesteps: Any) -> int:
+    """SB3's users write 1e5."""
+    if isinstance(total_timesteps, float) and total_timesteps % 1 == 0:
+        total_timesteps = int(total_timesteps)
+    return whole("total_timesteps", total_timesteps, 0, 10**15)
 
 
 def is_bare(env: Env) -> bool:
@@ -68,11 +76,11 @@ def train_stepwise(
             raise ValueError(f"the environment gave the reward {reward}")
         if terminated or truncated or callback or not left:
             loops.update(minds, action, bumped, reward)
-            stop = callback is not None and callback(dict(locals()), {}) is False
+            verdict = None if callback is None else callback(dict(locals()), {})
             action = -1
             if terminated or truncated:
                 observation = _next_run(loops, minds, env, failed=not info.get("is_success", True))
-            if stop:
+            if verdict is False or verdict is np.False_:
                 break
     return observation
 

@@ -87,6 +87,8 @@ def from_document(document: Mapping[str, Any], folder: Path, seed: int | None = 
 
 def _board(given: Any, folder: Path, seed: int, known: dict[str, Board]) -> Board:
     """Tests that say the same get the same board, read or drawn once."""
+    if isinstance(given, str) and not given.isprintable() and re.search(r"\.\w{3}$", given):
+        raise ValueError(f"in double quotes a backslash escapes, giving {given!r}: write / instead")
     key = json.dumps(given, sort_keys=True, default=str)
     if key not in known:
         spec = spec_of(given) if isinstance(given, str) and "\n" not in given else given

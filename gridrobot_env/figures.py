@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
+import PIL.Image
 
 from gridrobot_env import paint
 from gridrobot_env.board import Board, Cell
@@ -66,12 +67,13 @@ def draw_paths(
         paint.mark_bump(surface, cell, direction, scale, count)
 
     surface = pygame.transform.smoothscale_by(surface, 1 / oversampling)
+    picture = np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1))
     if file is not None:
         try:
-            pygame.image.save(surface, os.fspath(file))
-        except (pygame.error, OSError) as error:
-            raise ValueError(f"cannot save {file}: {error}") from None
-    return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1))
+            PIL.Image.fromarray(picture).save(os.fspath(file))
+        except (ValueError, KeyError, OSError) as error:
+            raise ValueError(f"cannot save {file} as a picture, such as a .png: {error}") from None
+    return picture
 
 
 def _cells(board: Board, path: Sequence[Cell] | Trail, bumps: Bumps) -> list[Cell]:

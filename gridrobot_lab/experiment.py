@@ -46,7 +46,7 @@ class Experiment:
             }
             for curriculum in curricula
         ]
-        deep = any(variant.kind is None and not variant.is_quick for variant in self.variants)
+        deep = any(variant.is_deep for variant in self.variants)
         packages = (*_RECORDED, *(("stable-baselines3", "torch") if deep else ()))
         return {
             "format": FORMAT,
@@ -81,12 +81,17 @@ class Experiment:
         met = [curricula[entry.pop("curriculum")] for entry in agents]
         return cls([Variant(**entry) for entry in agents], met, document["seed"])
 
-    def check_extends(self, earlier: "Experiment") -> None:
-        """Raise `ValueError` unless this is `earlier`, or that with more lives or agents."""
+    def check_extends(self, earlier: "Experiment", stored: set[str]) -> None:
+        """Raise `ValueError` unless this is `earlier`, or that with more lives or agents.
+
+        Only the variants named in `stored` have lives there. The others may be mended or dropped.
+        """
         if self.seed != earlier.seed:
             raise ValueError(f"its seed is {earlier.seed}, not {self.seed}")
         now = {v.name: (v, c) for v, c in zip(self.variants, self.curricula, strict=True)}
         for old, old_curriculum in zip(earlier.variants, earlier.curricula, strict=True):
+            if old.name not in stored:
+                continue
             if old.name not in now:
                 raise ValueError(f"it has the agent {old.name!r}, which this command lacks")
             new, curriculum = now[old.name]

@@ -44,6 +44,8 @@ def live(
         agent.learn(test.steps)
         seconds = perf_counter() - began
         runs, trails = log.drain()
+        if not (len(runs) or env.steps_taken or variant.is_deep):
+            raise ValueError("learn made no step on the environment that it was given")
         runs = within_budget(runs, test)
         yield Stage(agent, test, runs, trails[: len(runs)], score(runs, test), seconds, exam_seed)
 

@@ -65,8 +65,9 @@ def replay(variant: Variant, curriculum: Curriculum, seed: int, life: int) -> tu
     )
     description = agent.describe() if hasattr(agent, "describe") else ""
     with TemporaryDirectory() as folder:
-        file = Path(folder, "agent.npz")
         if hasattr(agent, "save"):
-            agent.save(file)
-        saved = file.read_bytes() if file.exists() else b""
+            agent.save(Path(folder, "agent.npz"))
+        # np.save, for one, adds a suffix of its own.
+        files = sorted(file for file in Path(folder).glob("agent.npz*") if file.is_file())
+        saved = files[0].read_bytes() if files else b""
     return Pictured(life, paths, layer, description).to_json(), saved

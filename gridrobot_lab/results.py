@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 5000
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         raise ValueError(f"{path} is missing, so this is no whole results folder") from None
     except (json.JSONDecodeError, LookupError, TypeError, pl.exceptions.PolarsError) as error:
         raise ValueError(f"{path} is damaged ({error!r})") from None

@@ -12,7 +12,8 @@ from gridrobot_env.checks import whole
 from gridrobot_env.files import naming, read_text
 from gridrobot_lab import folder as disk
 from gridrobot_lab.experiment import Experiment
-from gridrobot_lab.variants import Agents, labelled, send_by_value, variants_of
+from gridrobot_lab.user_code import send_by_value
+from gridrobot_lab.variants import Agents, labelled, variants_of
 from gridrobot_lab.workers import Job, Workers, progress_bar
 
 if TYPE_CHECKING:
@@ -62,15 +63,17 @@ def run(
     quick = all(a in AGENTS and AGENTS[str(a)].compiled for a in labelled(agents).values())
     base = curricula.load(curriculum).changed(steps)
     with Workers(workers, cluster, join_in=quick) as pool:
-        pool.preload("gridrobot_lab.batch")
+        if quick:  # workers copy `sys.path` at their start, and a user's agent adds to it
+            pool.preload("gridrobot_lab.batch")
         lives = DEFAULT_LIVES["compiled" if quick else "other"] if lives is None else lives
         variants = variants_of(agents, lives, read_params(params), set or {}, sweep or {})
         changes = {json.dumps(variant.env): variant.env for variant in variants}
         changed = {key: base.changed(**env) for key, env in changes.items()}
         met = [changed[json.dumps(variant.env)] for variant in variants]
         experiment = Experiment(variants, met, whole("seed", seed, 0, 2**63))
-        if cluster is not None:
-            send_by_value(variants)
+        for variant in variants:
+            if cluster is not None and variant.kind is not None:
+                send_by_value(variant.kind)
         name = "-".join(variant.slug for variant in variants[:3])
         with disk.claim(out or disk.new_folder(name), "experiment.json") as folder:
             results = _open(folder, experiment)
@@ -102,8 +105,9 @@ def _open(folder: Any, experiment: Experiment) -> "Results":
 
     if (folder / "experiment.json").exists():
         earlier = read_experiment(folder)
+        stored = {each.name for each in earlier.variants if disk.batches(folder, each.slug)}
         with naming(f"{folder} holds a different experiment"):
-            experiment.check_extends(earlier)
+            experiment.check_extends(earlier, stored)
     disk.discard_unfinished(folder)
     disk.write_json(folder / "experiment.json", experiment.to_document())
     return Results(folder, experiment)

@@ -8,6 +8,7 @@ published figure uses. Its value is their mean score. Trials in the worse half s
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from agents.parameters import Range
 from agents.registry import agent_class, parameters_class
 from agents.storage import Place
 from gridrobot_env.checks import require, whole
+from gridrobot_lab.experiment import Experiment
 from gridrobot_lab.folder import study_folder, write
 from gridrobot_lab.life import live
 from gridrobot_lab.variants import Variant, variants_of
@@ -78,7 +80,7 @@ def tune(
         raise ValueError(f"{agent} declares no search_space, so there is nothing to tune")
     drawn = [curricula.load(curriculum, FIRST_SEED + life).changed(steps) for life in range(lives)]
     settings = {"agent": base.agent, "source": base.source, "space": space, "lives": lives}
-    settings |= {"curriculum": str(curriculum), "steps": drawn[0].steps, "repeats": repeats}
+    settings |= {"curriculum": drawn[0].name, "tests": _digest(base, drawn), "repeats": repeats}
 
     quick = base.is_quick
     with study_folder(out, "tune", settings) as folder, Workers(workers, join_in=quick) as pool:
@@ -112,6 +114,12 @@ def tune(
     return Tuned(
         best.user_attrs["values"], best.value, max(trials, finished), folder / "params.toml"
     )
+
+
+def _digest(variant: Variant, drawn: list[curricula.Curriculum]) -> str:
+    """Of all boards, budgets and settings, so that trials on other ones are never mixed in."""
+    document = Experiment([variant] * len(drawn), drawn, 0).to_document()
+    return sha256(json.dumps([document["curricula"], document["boards"]]).encode()).hexdigest()
 
 
 class _Held:

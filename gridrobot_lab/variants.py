@@ -5,18 +5,15 @@ import inspect
 import json
 import math
 import re
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from pathlib import Path
 from typing import Any
-
-import cloudpickle
 
 from agents.registry import AGENTS, agent_class, make_agent, parameters_class
 from gridrobot_env.checks import check_installed, one_of, whole
 from gridrobot_env.files import naming
+from gridrobot_lab.user_code import source_hash
 
 MAX_LIVES = 10**6
 MAX_VARIANTS = 1000
@@ -61,6 +58,11 @@ class Variant:
     def is_quick(self) -> bool:
         """Whether it is built in and compiled, so that a life takes milliseconds."""
         return self.agent in AGENTS and AGENTS[self.agent].compiled
+
+    @property
+    def is_deep(self) -> bool:
+        """Whether it is, or derives from, a Stable-Baselines3 baseline."""
+        return hasattr(self.kind, "ALGORITHM") if self.kind else not self.is_quick
 
     def make(self, env: Any, seed: int) -> Any:
         if self.kind is not None:
@@ -112,6 +114,8 @@ def variants_of(
     for owner in defaults:
         if ":" not in owner:
             one_of("agent in the parameters", owner, {**chosen, **AGENTS})
+    if defaults and not set(defaults) & {*chosen, *map(str, chosen.values())}:
+        raise ValueError(f"the parameters are for {', '.join(defaults)}, which this run lacks")
     given = {k: {**defaults.get(str(a), {}), **defaults.get(k, {})} for k, a in chosen.items()}
     for key, value in values.items():
         labels, name = _targets(key, chosen)
@@ -169,8 +173,10 @@ def _variant(label: str, agent: AgentLike, values: dict[str, Any], swept: Any) -
             check_installed(module, "baselines")
         return Variant(label, name, lives, values, env, swept, hints, tuning)
     _check_interface(kind, values)
-    hints = hints if typed else list(getattr(kind, "hints", ["not declared"]))
-    return Variant(label, name, lives, values, env, swept, hints, tuning, _source_hash(kind), kind)
+    if not typed:
+        declared = getattr(kind, "hints", "not declared")
+        hints = [declared] if isinstance(declared, str) else list(declared)
+    return Variant(label, name, lives, values, env, swept, hints, tuning, source_hash(kind), kind)
 
 
 def _check_interface(kind: Any, values: Mapping[str, Any]) -> None:
@@ -181,22 +187,3 @@ def _check_interface(kind: Any, values: Mapping[str, Any]) -> None:
         inspect.signature(kind).bind(None, seed=0, **values)
     except TypeError as error:
         raise ValueError(f"it is made as Class(env, seed=seed, **parameters): {error}") from None
-
-
-def _source_hash(kind: type) -> str:
-    """Of the file that defines the class. In a script or notebook, of its methods' code."""
-    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
-    if file and kind.__module__ != "__main__":
-        return hashlib.sha256(Path(file).read_bytes()).hexdigest()
-    parts = [*vars(kind).values(), *getattr(getattr(kind, "RULE", None), "functions", ())]
-    codes = [part.__code__ for part in parts if inspect.isfunction(part)]
-    constants = [[c for c in code.co_consts if not inspect.iscode(c)] for code in codes]
-    text = repr([(code.co_code, code.co_names) for code in codes] + constants)
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def send_by_value(variants: Iterable[Variant]) -> None:
-    """Let users' classes travel as code, for workers that do not have their files."""
-    for variant in variants:
-        if variant.kind is not None and variant.kind.__module__ in sys.modules:
-            cloudpickle.register_pickle_by_value(sys.modules[variant.kind.__module__])

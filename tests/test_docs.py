@@ -26,10 +26,9 @@ SMALL = {
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_an_example_runs(example, cli, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [str(example)])
-    monkeypatch.syspath_prepend(example.parent)
     runpy.run_path(str(example), run_name="__main__")
     if example.stem == "own_agent":
-        assert cli("run", "own_agent:Habit", *SMALL["run"], "--workers", 1, "--no-report")[0] == 0
+        assert cli("run", f"{example}:Habit", *SMALL["run"], "--workers", 1, "--no-report")[0] == 0
     else:
         assert capsys.readouterr().out
 
@@ -62,7 +61,6 @@ def run_command(words, cli):
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_a_pages_blocks_run_in_order_and_its_links_hold(page, cli, monkeypatch):
     monkeypatch.setattr(Window, "show", lambda *_: [pygame.K_q])
-    monkeypatch.syspath_prepend(Path.cwd())
     text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     for language, title, code in BLOCK.findall(text):
         if title:

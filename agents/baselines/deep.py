@@ -9,10 +9,10 @@ import gymnasium as gym
 import numpy as np
 
 from agents.baselines import deep_parameters
-from agents.mind import sizes_of, streams_of
+from agents.mind import check_sizes, sizes_of, streams_of
 from agents.storage import Place, reading_agent, stored, write_agent
-from agents.training import Env, is_bare
-from gridrobot_env.checks import require, whole
+from agents.training import Env, budget, is_bare
+from gridrobot_env.checks import require
 from gridrobot_env.single import GridRobotEnv
 
 
@@ -68,6 +68,8 @@ class DeepAgent:
     def __init__(self, env: Env, seed: int | None = None, **values: Any) -> None:
         self.parameters = self.PARAMETERS.checked(values)
         self.sizes = sizes_of(env)
+        if not (is_bare(env) or isinstance(env, _Spaces)):
+            self.parameters = self.parameters.on_one_environment()
         module, name, policy = self.ALGORITHM
         algorithm = getattr(require(module, "baselines"), name)
         torch = require("torch", "baselines")
@@ -106,25 +108,30 @@ class DeepAgent:
         if isinstance(env, _Spaces):
             return DummyVecEnv([lambda: _Spaces(*self.sizes)] * self.parameters.n_envs)
         if self.parameters.n_envs > 1:
-            raise ValueError("only a bare GridRobot can be copied: on other environments, n_envs=1")
+            raise ValueError("only a bare GridRobot can be copied: make this agent with n_envs=1")
         envs = DummyVecEnv([lambda: env])
         envs.seed(seed)
         return envs
 
+    def get_env(self) -> Env:
+        return self.env
+
     def set_env(self, env: Env) -> None:
-        if sizes_of(env) != self.sizes:
-            raise ValueError(f"this agent has {self.sizes[0]} inputs and {self.sizes[1]} actions")
+        check_sizes(self.sizes, env)
         self.model.observation_space = env.observation_space
         self.model.set_env(self._vector(env))
         if getattr(self.model, "replay_buffer", None) is not None:
             self.model.replay_buffer.reset()
         self.env, self._fresh = env, True
 
-    def learn(self, total_timesteps: int, callback: Any = None) -> Self:
+    def learn(
+        self, total_timesteps: int, callback: Any = None, reset_num_timesteps: bool = False
+    ) -> Self:
         """On a new environment, schedules start again; on the same one, the runs go on."""
-        steps = whole("total_timesteps", total_timesteps, 0, 10**15)
+        steps = budget(total_timesteps)
         if isinstance(self.env, _Spaces):
             raise ValueError("the agent has no environment: call set_env, or load it with env=")
+        self._fresh |= reset_num_timesteps
         before = 0 if self._fresh else self.model.num_timesteps
         with self._learning.use():
             self.model.learn(steps, callback, reset_num_timesteps=self._fresh)
@@ -169,6 +176,8 @@ class DeepAgent:
         with reading_agent(path) as (header, arrays):
             if header["agent"] != cls.NAME:
                 raise ValueError(f"it holds a {header['agent']} agent, not {cls.NAME}")
+            if env is not None:
+                check_sizes(tuple(header["sizes"]), env)
             agent = cls(env or _Spaces(*header["sizes"]), 0, **header["parameters"])
             agent.num_timesteps = header["steps"]
             agent.model.exploration_rate = header["exploration_rate"]

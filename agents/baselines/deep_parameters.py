@@ -1,6 +1,6 @@
 """The parameters of the Stable-Baselines3 baselines, under SB3's names. Needs no torch."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
@@ -17,6 +17,11 @@ class DeepParameters(Coding):
     activation: Literal["Tanh", "ReLU"] = "Tanh"
     gamma: Share = 0.99
     weight_decay: Rate = Field(0.0, description="if not 0, the optimiser is AdamW with this decay")
+
+    def on_one_environment(self) -> Self:
+        """The same rollouts, for an environment that cannot be copied."""
+        longer = {k: v * self.n_envs for k, v in self if k in ("n_steps", "train_freq")}
+        return self.model_copy(update={"n_envs": 1, **longer})
 
     def algorithm_arguments(self) -> dict[str, Any]:
         return self.model_dump(exclude=set(DeepParameters.model_fields) - {"gamma"})

@@ -175,7 +175,8 @@ class Perceptron:
 
     def reinforce(self, error: float) -> None:
         """End the period. `error` is the share of its answers that were wrong, e_q."""
-        error = real("error, the share of wrong answers,", error, 0, 1)
+        share = float(error) if isinstance(error, bool | np.bool_) else error  # of one answer
+        error = real("error, the share of wrong answers,", share, 0, 1)
         if not self._answered:
             raise ValueError("there is nothing to reinforce: call answer first")
         _reinforce(*self.state, error)

@@ -33,11 +33,10 @@ class Own(HebbianStochasticAgent):
 
 
 @pytest.fixture
-def own(tmp_path, monkeypatch):
+def own(tmp_path):
     """A user's agent, in a module with a name of its own."""
     name = f"own_{abs(hash(tmp_path))}"
     Path(f"{name}.py").write_text(OWN_AGENT)
-    monkeypatch.syspath_prepend(tmp_path)
     return f"{name}:Own"
 
 
