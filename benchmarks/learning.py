@@ -42,6 +42,8 @@ def main() -> None:
     for name in (name for name, entry in AGENTS.items() if entry.compiled):
         target = "150" if name == "hebbian" else ""
         compare(f"`{name}` learns", lives(name, 20), "FrozenLake8x8-v1", frozen_lake(), target)
+    adaptive, ppo = lives("hebbian-adaptive", 100), lives("ppo", 1)
+    compare("`hebbian-adaptive` learns", adaptive, "tuned `ppo`", ppo, "4000", rounds=3)
     wrapped = stepping(gym.Wrapper(gym.make("GridRobot-v0")), 100_000)
     learning = lives("hebbian", 1, gym.Wrapper)
     compare("`hebbian` learns through a wrapper", learning, "its bare steps", wrapped, "0.33")

@@ -84,6 +84,8 @@ def row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def compare(name: str, ours: Work, peer_name: str, peer: Work, target: str) -> None:
-    own, other = rates(ours, peer)
+def compare(
+    name: str, ours: Work, peer_name: str, peer: Work, target: str, rounds: int = 9
+) -> None:
+    own, other = rates(ours, peer, rounds=rounds)
     row(name, f"{own:,.0f}", peer_name, f"{other:,.0f}", f"{own / other:.2f}", target)
