@@ -98,7 +98,7 @@ class Painter:
 def _robot(surface: pygame.Surface, at: paint.Point, code: int, scale: float) -> None:
     """The robot, with a light on each side where it senses a wall."""
     radius = max(5, 0.38 * scale)
-    pygame.draw.aacircle(surface, paint.BLUE, at, radius)
+    pygame.draw.circle(surface, paint.BLUE, at, radius)
     for action, (down, right) in enumerate(DIRECTIONS):
         if code >> action & 1:
             light = (at[0] + right * radius * 0.8, at[1] + down * radius * 0.8)
