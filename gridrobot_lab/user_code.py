@@ -7,14 +7,13 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
 import numpy as np
-
-from agents.rule import Rule
 
 _OURS = ("agents", "curricula", "gridrobot_env", "gridrobot_lab")
 _LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
@@ -64,8 +63,8 @@ def _members(thing: Any, home: str) -> list[Any]:
             return list(thing)
         case dict():
             return list(thing.items())
-        case Rule():
-            return [thing.parameters, *thing.functions]
+        case _ if is_dataclass(type(thing)):  # such as a rule
+            return [getattr(thing, each.name) for each in fields(thing)]
         case CodeType():
             return [thing.co_code, thing.co_names, thing.co_consts]
         case staticmethod() | classmethod():

@@ -57,8 +57,11 @@ class Show:
         log = env.start_log(paths=True)
         self.agent.set_env(env)
         piece = 100 if hasattr(self.agent, "rule") else 2000
-        for first in range(0, self.test.steps, piece):
-            self.agent.learn(min(piece, self.test.steps - first))
+        # On a large board the first run may outlast the budget, in each of 8 environments.
+        for first in range(0, max(self.test.steps, 8 * env.robot.limit), piece):
+            if (left := self.test.steps - first) <= 0 and self._run:
+                return
+            self.agent.learn(left if 0 < left < piece else piece)
             yield from log.drain()[1]
 
     def _acting(self, env: GridRobotEnv) -> Iterator[Trail]:
@@ -94,7 +97,7 @@ class Show:
 
     def frame(self, state: str = "") -> Image:
         if not hasattr(self, "_robot"):
-            raise ValueError("the budget is too small for a single run")
+            raise ValueError("the agent finished no run on the environment that it was given")
         note = f"{self.test.name[:16]}, run {self._run}{state}"
         return self._painter.frame(self._robot, self._moves, note)
 

@@ -143,3 +143,9 @@ def test_watch_pauses_and_steps(cli, keyboard):
     assert cli("watch")[0] == 0
     changed = [(before != after).any() for before, after in pairwise(frames)]
     assert changed == [True, True, False, True, True]
+
+
+def test_watch_shows_a_run_that_outlasts_the_budget(cli):
+    arguments = ["--board", "maze:rows=41:cols=41", "--steps", 50, "--seconds", 0.2]
+    assert cli("watch", "random", *arguments, "--video", "maze.gif")[0] == 0
+    assert len(imageio.imread("maze.gif")) > 1
