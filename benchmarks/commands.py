@@ -65,23 +65,23 @@ def running() -> None:
         took = command(f"run --lives 1000 --no-report --workers {workers}")
         name = f"`run --lives 1000 --no-report --workers {workers}`, a core"
         ratio(name, 1000 * LIFE / took / workers / 1e6, "`learn`", bare / 1e6, "M/s", "0.5")
-    for agent, count in (("hebbian", 10_000), ("ppo", 15)):
+
+
+def scaling() -> None:
+    for agent, count in (("hebbian", 10_000), ("ppo", 16)):
         one, two = (
             command(f"run {agent} --lives {count} --no-report --workers {n}", 1) for n in (1, 2)
         )
         ratio(f"{count:,} lives of `{agent}`, one worker", one, "two", two, "s", "1.8")
+
+
+def memory() -> None:
     few, many = (megabytes(f"run --lives {n} --no-report --out {n}") for n in (1000, 10_000))
     ratio("memory, 10,000 lives", many, "1,000", few, "MB", "under 1.5")
     few, many = megabytes("report 1000"), megabytes("report 10000")
     ratio("memory, their report", many, "1,000", few, "MB", "bounded")
-    row(
-        "its page",
-        f"{(SCRATCH / '10000/report.html').stat().st_size / 1e6:.2f} MB",
-        "",
-        "",
-        "",
-        "5 MB",
-    )
+    size = (SCRATCH / "10000/report.html").stat().st_size / 1e6
+    row("its page", f"{size:.2f} MB", "", "", "", "under 5 MB")
 
 
 def overhead() -> None:
@@ -131,6 +131,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         SCRATCH = Path(folder)
         heading("What", "Measured", "Beside", "Measured", "Ratio", "Target")
-        for part in (starting, running, overhead, loading):
+        for part in (starting, running, scaling, memory, overhead, loading):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()
