@@ -1,6 +1,5 @@
 """Stable-Baselines3's algorithms behind the common agent interface."""
 
-import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
@@ -17,22 +16,20 @@ from gridrobot_env.single import GridRobotEnv
 
 
 class _Streams:
-    """SB3 draws from three global generators. Inside `use`, they are this object's own."""
+    """SB3 draws from two global generators. Inside `use`, they are this object's own."""
 
     def __init__(self, torch: Any, seed: int) -> None:
         self._torch = torch
         self._states = (
-            random.Random(seed).getstate(),
             np.random.RandomState(seed % 2**32).get_state(),
             torch.Generator().manual_seed(seed).get_state(),
         )
 
     def _swap(self) -> None:
         own = self._states
-        self._states = (random.getstate(), np.random.get_state(), self._torch.get_rng_state())
-        random.setstate(own[0])
-        np.random.set_state(own[1])
-        self._torch.set_rng_state(own[2])
+        self._states = (np.random.get_state(), self._torch.get_rng_state())
+        np.random.set_state(own[0])
+        self._torch.set_rng_state(own[1])
 
     @contextmanager
     def use(self) -> Iterator[None]:
