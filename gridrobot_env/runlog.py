@@ -11,8 +11,8 @@ from gridrobot_env.world import BUMP, DIRECTIONS
 
 # `end` is the environment's step on which the run finished.
 COLUMNS = ("steps", "bumps", "arrived", "shortest", "limit", "layout", "end")
+# A view of a row of int64: `arrived` is the low byte of its column.
 RUN = np.dtype([(name, bool if name == "arrived" else np.int64) for name in COLUMNS], align=True)
-_ROW = np.dtype([(name, np.int64) for name in COLUMNS])
 
 
 class Trail(NamedTuple):
@@ -50,12 +50,12 @@ class RunLog:
         self._rows += table.data
         if self.paths:
             first, moves = 0, bytes(moves)
-            for steps, layout in table.view(_ROW)[["steps", "layout"]].ravel().tolist():
+            for steps, layout in table.view(RUN)[["steps", "layout"]].ravel().tolist():
                 self._trails.append(Trail(layout, moves[first : first + steps]))
                 first += steps
 
     def drain(self) -> tuple[NDArray[np.void], list[Trail]]:
         """Hand over and forget the runs so far (a structured array) and their paths, if kept."""
-        drained = np.frombuffer(self._rows, _ROW).astype(RUN), self._trails
+        drained = np.frombuffer(self._rows, RUN), self._trails
         self._rows, self._trails = bytearray(), []
         return drained

@@ -1,5 +1,7 @@
 """The `gridrobot` command. Its subcommands import what they need only when they run."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -25,6 +27,8 @@ app.add_typer(studies.app, name="study")
 def main() -> None:
     """A user's mistake gets one line and status 2; a fault of the machine, one line and 1."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads slow the start
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
+    atexit.register(gc.freeze)  # a last collection of Numba's objects only slows the exit
     try:
         status = app(standalone_mode=False)
     except (ValueError, ImportError, OSError) as error:
