@@ -1,6 +1,6 @@
 """Draw the manual's pictures: python docs/images/make.py
 
-The perceptron's and the search's are copied from the figures of their studies.
+Those named after a study (perceptron, robot, search) are copied from its figures.
 """
 
 import shutil
