@@ -50,8 +50,10 @@ def run_command(words, cli):
         if words[1] == "run" and "--out" not in words:
             arguments += ["--no-report"]
         if "--cluster" in words:
-            options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
-            with distributed.LocalCluster(processes=False, host="127.0.0.1", **options) as cluster:
+            options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+            with distributed.LocalCluster(
+                processes=False, protocol="tcp", host="127.0.0.1", **options
+            ) as cluster:
                 status, _, errors = cli(*arguments, "--cluster", cluster.scheduler_address)
         else:
             status, _, errors = cli(*arguments)
