@@ -167,12 +167,13 @@ def _loops_for(rule: Rule, mind: np.dtype[Any], frozen: str) -> Loops:
         variant = f"{[f.__module__ + f.__qualname__ for f in rule.functions]} {mind}"
         return _build(list(rule.functions), jitable, lambda f: kernel(f, variant))
     if rule.jit:
-        functions = [f if is_built_in(f) else _users(f) for f in rule.functions]
-        return _build(functions, jitable, numba.njit)
+        return _build(list(map(compilable, rule.functions)), jitable, numba.njit)
     functions = [kernel(f, str(mind)) if is_built_in(f) else f for f in rule.functions]
     return _build(functions, lambda f: f, lambda f: f)
 
 
-def _users(function: Any) -> Any:
-    """Compiled with bounds checks, so that a slip raises instead of corrupting memory."""
+def compilable(function: Any) -> Any:
+    """A user's function gets bounds checks, so that a slip raises instead of corrupting memory."""
+    if is_built_in(function):
+        return function
     return numba.njit(getattr(function, "py_func", function), boundscheck=True)

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from pydantic import Field
 
-from agents.loops import _users
+from agents.loops import compilable
 from agents.parameters import Parameters, State
 from agents.rule import Mind, Rule, Run, is_built_in
 from agents.search.stack import begin, elapse, remember, stack_state
@@ -41,7 +41,7 @@ def _checkpoint(net: Mind, run: Run) -> None:
 def guarded(rule: Rule) -> Rule:
     """`rule` with the stack. A rule without it is left as it is, and so is not slowed."""
     own = rule.reinforce
-    inner = _users(own) if rule.jit and not is_built_in(own) else own
+    inner = compilable(own) if rule.jit else own
 
     def reinforce(net: Mind, run: Run) -> None:
         inner(net, run)
