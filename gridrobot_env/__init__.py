@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
-    from gridrobot_env.board import Board as Board
-    from gridrobot_env.catalogue import make_board as make_board
-    from gridrobot_env.figures import draw_paths as draw_paths
+    from gridrobot_env.boards.board import Board as Board
+    from gridrobot_env.boards.catalogue import make_board as make_board
+    from gridrobot_env.model import value_iteration as value_iteration
+    from gridrobot_env.render.figures import draw_paths as draw_paths
+    from gridrobot_env.render.maps import draw_map as draw_map
     from gridrobot_env.single import GridRobotEnv as GridRobotEnv
+    from gridrobot_env.solver import solve as solve
 
 # No wrappers: the environment checks its own input, and only a bare one can run compiled.
 gymnasium.register(
@@ -21,10 +24,13 @@ gymnasium.register(
 )
 
 _HOMES = {
-    "Board": "board",
+    "Board": "boards.board",
     "GridRobotEnv": "single",
-    "draw_paths": "figures",
-    "make_board": "catalogue",
+    "draw_map": "render.maps",
+    "draw_paths": "render.figures",
+    "make_board": "boards.catalogue",
+    "solve": "solver",
+    "value_iteration": "model",
 }
 
 

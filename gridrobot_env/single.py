@@ -1,48 +1,26 @@
 """`GridRobot-v0` as a single Gymnasium environment."""
 
-from functools import cache
 from operator import index
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
-from numpy.typing import NDArray
 
-from gridrobot_env.catalogue import BoardLike, make_board
-from gridrobot_env.runlog import RunLog, Trail
-from gridrobot_env.settings import RENDER_MODES, Settings, check_render_mode
-from gridrobot_env.viewer import FPS, Viewer
-from gridrobot_env.world import BITS, BUMP, SITUATIONS, Robot, advance, log_row, restart
+from gridrobot_env.arguments import Arguments, checked_options, stream_from
+from gridrobot_env.boards.catalogue import BoardLike, make_board
+from gridrobot_env.observations import observing
+from gridrobot_env.render.viewer import METADATA, Viewer, check_render_mode, metadata_here
+from gridrobot_env.runlog import Logs, Trail, row_of
+from gridrobot_env.settings import Settings
+from gridrobot_env.support.checks import InputError
+from gridrobot_env.task import Task
+from gridrobot_env.world import BUMP, CELLS, Robot, advance, restart
 
 if TYPE_CHECKING:
-    from gridrobot_env.board import Board
+    from gridrobot_env.model import Transitions
 
-Observation = NDArray[np.int8]
-
-_SITUATIONS = [row.tobytes() for row in SITUATIONS]
-
-
-class _Observations(dict[int, Observation]):
-    """The observations of recent histories. Copying one is quicker than building it."""
-
-    def __init__(self, ages: int) -> None:
-        self._shifts = range(0, 4 * ages, 4)
-
-    def __missing__(self, history: int) -> Observation:
-        if len(self) >= 1 << 15:
-            self.clear()
-        codes = [_SITUATIONS[history >> shift & 15] for shift in self._shifts]
-        self[history] = observation = np.frombuffer(b"".join(codes), np.int8)
-        return observation
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _observations, (len(self._shifts),)
-
-
-@cache
-def _observations(ages: int) -> _Observations:
-    return _Observations(ages)
+Info = dict[str, Any]
 
 
 def _checked(action: Any) -> int:
@@ -51,46 +29,55 @@ def _checked(action: Any) -> int:
             return number
     except TypeError:
         pass
-    raise ValueError(f"an action is 0 (forth), 1 (right), 2 (back) or 3 (left), not {action!r}")
+    raise InputError(f"an action is 0 (forth), 1 (right), 2 (back) or 3 (left), not {action!r}")
 
 
-def stream_from(generator: np.random.Generator) -> int:
-    return generator.bit_generator.random_raw() & BITS
-
-
-class GridRobotEnv(gym.Env[Observation, Any]):
-    """A robot among obstacles, which senses its four neighbours and remembers a few steps.
+class GridRobotEnv(Arguments, gym.Env[Any, Any]):
+    """A robot among obstacles, which by default senses its four neighbours and remembers 5 steps.
 
     ## Action space
     `Discrete(4)`: 0 forth (up), 1 right, 2 back, 3 left. A move into a wall or off the board is a
     bump: it costs a step, the robot stays, and the history still shifts.
 
     ## Observation space
-    `Box(-1, 1, (4 * history,), int8)`: the newest situation first, each in action order, +1 for
-    occupied and -1 for free. Slots not yet filled read free.
+    `Box(-1, 1, (inputs,), dtype)`, with the senses in this order, each with its newest step first:
+    - `walls`: four inputs in action order, +1 for occupied and -1 for free.
+    - `marks`: 1 for the mark `<`, `>` or `^` that the robot stands on.
+    - `move`: 1 for its last action.
+    - `window`: 1 for each wall, hole and goal within `radius`, as three squares.
+    - `place`: 1 for the cell of `grid` that it is on. It has no history.
+
+    Steps before the run began sense nothing. The sense `cell` gives `Discrete(rows * cols)`.
 
     ## Rewards
-    `"delayed"`: `1 - steps / max_steps` on arrival, else 0. `"dense"`: `-1 / max_steps` a step.
+    `"delayed"`: `1 - steps / max_steps` on arrival. `"sparse"`: 1 on arrival. `"dense"`:
+    `-1 / max_steps` a step, and -1 for the step into a hole.
 
     ## Episode end
-    Terminated on a goal cell. Truncated after `max_steps`, unless that step arrives.
+    Terminated in a hole, or `reward_delay` steps after reaching a goal. Otherwise truncated after
+    `max_steps`.
 
     ## Information
-    `position` and `shortest` on reset; `position` and `bumped` on each step; `is_success` on a
-    run's last step.
+    Always `position`, `shortest` (from this run's start), `bumped` and `is_success`.
 
     ## Arguments
-    - `board`: a built-in name, a path, board text, a generator's spec or a `Board`.
-    - `history`: situations seen, 1 to 15.
-    - `max_steps`: by default 100, or six times the shortest path if that is more.
-    - `reward`: `"delayed"` or `"dense"`.
+    - `board`: a built-in name, a path, board text, a spec or a `Board`.
+    - `history`: steps sensed, 1 to 15.
+    - `max_steps`: by default 100, or six times the farthest start's shortest path if that is more.
+    - `reward`: `"delayed"`, `"sparse"` or `"dense"`.
     - `bump_penalty`: taken off the reward at each bump.
-    - `sensor_noise`: the chance that a sensor reads wrong.
+    - `sensor_noise`: the chance that an input of `walls`, `marks` or `window` reads wrong.
     - `slip`: the chance that a move goes a random one of the four ways.
     - `render_mode`: `"human"`, `"rgb_array"` or `"ansi"`.
+    - `dtype`: `"float32"` or `"int8"`.
+    - `senses`: a name or a list. `radius` is for `window`, and `grid` for `place` and `cell`.
+    - `start`: a cell, or `"any"`, in place of the board's starts. Also an option of `reset`.
+    - `reward_delay`: steps between the arrival and its payment.
+    - `reward_noise`: the standard deviation of normal noise on a run's last reward.
+    - `reward_chance`: the chance that an arrival is paid.
     """
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": FPS}  # noqa: RUF012
+    metadata = METADATA
 
     def __init__(
         self,
@@ -102,66 +89,96 @@ class GridRobotEnv(gym.Env[Observation, Any]):
         sensor_noise: float = 0.0,
         slip: float = 0.0,
         render_mode: str | None = None,
+        **more: Any,
     ) -> None:
-        self.settings = Settings(history, max_steps, reward, bump_penalty, sensor_noise, slip)
+        settings = Settings(history, max_steps, reward, bump_penalty, sensor_noise, slip, **more)
+        self._set_up(Task.of(make_board(board), settings), render_mode)
+
+    @classmethod
+    def on(cls, task: Task, render_mode: str | None = None) -> Self:
+        """An environment for a task, whose arguments are checked already."""
+        env = cls.__new__(cls)
+        env._set_up(task, render_mode)
+        return env
+
+    def _set_up(self, task: Task, render_mode: str | None) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self.observation_space = self.settings.observation_space()
+        self.metadata = metadata_here(self.metadata)
+        self.robot, self.moves, self.logs, self.viewer = Robot(), bytearray(), Logs(), Viewer()
+        self.changes = 0  # of the board, the settings or a run's start, since it was made
+        self.copies: Any = None  # a batch that stands in for this environment
+        self._take(task)
+        self.observation_space = self.senses.space(self.dtype)
         self.action_space = gym.spaces.Discrete(4)
-        self.rules = self.settings.rules
-        self.robot = Robot()
-        self.moves = bytearray()
-        self.log: RunLog | None = None
-        self._observations = _observations(int(history))
-        self.set_board(board)
 
-    @property
-    def board(self) -> "Board":
-        return self._board
+    def _take(self, task: Task) -> None:
+        self.task, self.rules, self._cells = task, task.rules, task.terrain[CELLS]
+        self._observe = observing(task)
 
-    @property
-    def steps_taken(self) -> int:
-        return self.robot.earlier + self.robot.steps
+    def _use(self, task: Task) -> None:
+        robot = self.robot
+        if not (robot.ended or robot.waiting) and robot.steps >= task.limit(robot.layout):
+            raise InputError(f"this run has already taken {robot.steps} steps: reset it first")
+        self._take(task)
+        self.changes += 1
+        if not robot.ended:
+            robot.limit = task.limit(robot.layout)
 
     def set_board(self, board: BoardLike) -> None:
         """Change the board. The spaces stay the same; a reset must follow."""
-        self._board = make_board(board)
-        self._cells = self._board.cells
+        task = self.task.on(make_board(board))
         self._cut_short()
-        self.robot = Robot(self.robot.stream, self.steps_taken, self.robot.runs)
-        self.viewer = Viewer(self._board, self.settings.history)
+        robot = self.robot
+        earlier = robot.earlier + robot.steps + robot.waited
+        self.robot = Robot(stream=robot.stream, earlier=earlier, runs=robot.runs)
+        self._use(task)
 
-    def start_log(self, paths: bool = False) -> RunLog:
-        """From now on, log each finished run, and with `paths` its moves."""
-        self.log = RunLog(paths)
-        return self.log
+    @property
+    def steps_taken(self) -> int:
+        own = self.robot.earlier + self.robot.steps + self.robot.waited
+        return own if self.copies is None else own + int(self.copies.own_steps)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self.robot.stream = stream_from(generator)
+        gym.Env.np_random.fset(self, generator)  # type: ignore[attr-defined]
+
+    @property
+    def P(self) -> "Transitions":
+        """`P[cell][action]` is `[(chance, next cell, reward, terminated), ...]`."""
+        from gridrobot_env.model import transitions
+
+        return transitions(self.task)
 
     def _cut_short(self) -> None:
-        if self.log is not None and self.robot.steps and not self.robot.ended:
-            self.log.add([log_row(self.robot)], self.moves)
+        if self.robot.steps and not self.robot.ended and self.logs:
+            self.logs.add(row_of(self.rules, self.robot), self.moves)
         self.moves.clear()
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        task = self.task
+        if options is not None:
+            task = task.starting_at(checked_options(options, "start").get("start"))
+            self.changes += task is not self.task
         super().reset(seed=seed)
         robot = self.robot
-        if seed is not None or not robot.runs:
+        if seed is not None or not (robot.runs or robot.stream):
             robot.stream = stream_from(self.np_random)
         self._cut_short()
-        restart(self._cells, self._board.layouts, self.rules, robot)
+        restart(task.terrain, self.rules, robot)
         if self.render_mode == "human":
             self.render()
-        info = {
-            "position": (robot.row, robot.col),
-            "shortest": robot.shortest,
-        }
-        return self.observation(), info
+        return self._observe(robot), info_of((robot.row, robot.col), robot.shortest)
 
-    def observation(self) -> Observation:
+    def observation(self) -> Any:
         """What the robot senses and remembers now."""
-        return self._observations[self.robot.history].copy()
+        return self._observe(self.robot)
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         robot = self.robot
         if robot.ended:
             raise ResetNeeded("call reset() before the first step and after each run's last")
@@ -169,27 +186,51 @@ class GridRobotEnv(gym.Env[Observation, Any]):
             action = _checked(action)
         reward = advance(self._cells, self.rules, robot, action)
         self.moves.append(robot.move)
-        info = {"position": (robot.row, robot.col), "bumped": robot.move >= BUMP}
+        info = {
+            "position": (robot.row, robot.col),
+            "shortest": robot.shortest,
+            "bumped": robot.move & BUMP != 0,
+            "is_success": robot.arrived,
+        }
         if self.render_mode == "human":
             self.render()
         if not robot.ended:
-            return self._observations[robot.history].copy(), reward, False, False, info
-        info["is_success"] = robot.arrived
-        if self.log is not None:
-            self.log.add([log_row(robot)], self.moves)
-        return self.observation(), reward, robot.arrived, not robot.arrived, info
+            return self._observe(robot), reward, False, False, info
+        if self.logs:
+            self.logs.add(row_of(self.rules, robot), self.moves)
+        return self._observe(robot), reward, robot.terminated, not robot.terminated, info
 
     @property
     def trail(self) -> Trail:
         """The path of the current run."""
-        return Trail(self.robot.layout, bytes(self.moves))
+        return Trail.of(self.robot, self.moves)
 
     def render(self) -> Any:
         if self.render_mode is not None and not self.robot.limit:
             raise ResetNeeded("call reset() before render()")
         runs = [(self.robot, self.moves)]
-        frames = self.viewer.render(self.render_mode, runs, self.metadata["render_fps"])
+        frames = self.viewer.render(self.render_mode, self.task, runs, self.metadata["render_fps"])
         return frames[0] if frames else None
 
     def close(self) -> None:
         self.viewer.close()
+
+    def _repr_png_(self) -> bytes:
+        from gridrobot_env.render.display import run_png
+
+        return run_png(self.task, self.robot, self.moves)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} on a board of {self.board.describe()}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_observe"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._take(self.task)
+
+
+def info_of(position: tuple[int, int], shortest: int) -> Info:
+    """At a run's start."""
+    return {"position": position, "shortest": shortest, "bumped": False, "is_success": False}

@@ -9,13 +9,15 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gridrobot_env import fleet
-from gridrobot_env.checks import one_of
-from gridrobot_env.fleet import Fleet, Mask
-from gridrobot_env.settings import RENDER_MODES
-from gridrobot_env.viewer import FPS
+from gridrobot_env.arguments import checked_options, stream_from
+from gridrobot_env.batch import Arrays, Batch, BatchArguments
+from gridrobot_env.batch_loops import BUMPED, EVERY, SUCCESS, TERMINATED, TRUNCATED
+from gridrobot_env.render.viewer import METADATA, metadata_here
+from gridrobot_env.support.checks import InputError, flag, one_of
+from gridrobot_env.world import BITS
 
 Info = dict[str, Any]
+Step = tuple[Any, Any, Any, Any, Info]
 
 
 def _mode(given: AutoresetMode | str) -> AutoresetMode:
@@ -25,97 +27,116 @@ def _mode(given: AutoresetMode | str) -> AutoresetMode:
     return modes[one_of("autoreset_mode", given, modes)]
 
 
-def _restart_info(positions: Any, placed: Mask, shortest: Any, restarted: Mask) -> Info:
+def _info(places: Any, shortest: Any, bumped: Any, success: Any, mask: Any) -> Info:
     return {
-        "position": positions,
-        "_position": placed,
+        "position": places,
+        "_position": mask,
         "shortest": shortest,
-        "_shortest": restarted,
+        "_shortest": mask,
+        "bumped": bumped,
+        "_bumped": mask,
+        "is_success": success,
+        "_is_success": mask,
     }
 
 
-class GridRobotVectorEnv(VectorEnv[Any, Any, Any]):
+class GridRobotVectorEnv(BatchArguments, VectorEnv[Any, Any, Any]):
     """Many GridRobots in one compiled loop, with the results of `SyncVectorEnv` over single ones.
 
-    It takes the arguments of `GridRobotEnv`, `max_episode_steps`, and `autoreset_mode`:
-    `"NextStep"`, `"SameStep"` or `"Disabled"`, or Gymnasium's enum. `info["position"]` is an
-    `(n, 2)` array.
+    It takes the arguments of `GridRobotEnv`, `max_episode_steps`, `autoreset_mode` (`"NextStep"`,
+    `"SameStep"` or `"Disabled"`, or Gymnasium's enum) and `copy`: if that is false, each step
+    overwrites the arrays that the last one returned. `info["position"]` is an `(n, 2)` array.
     """
 
-    metadata = {  # noqa: RUF012
-        "render_modes": RENDER_MODES,
-        "render_fps": FPS,
-        "autoreset_mode": AutoresetMode.NEXT_STEP,
-    }
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
         **arguments: Any,
     ) -> None:
-        self.fleet = Fleet(num_envs, **arguments)
-        self.num_envs, self.render_mode = self.fleet.count, self.fleet.render_mode
-        self.autoreset_mode = _mode(autoreset_mode)
-        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = self.fleet.settings.observation_space()
+        self.batch = Batch(num_envs, **arguments)
+        self.num_envs, self.render_mode = self.batch.count, self.batch.render_mode
+        self.autoreset_mode, self.copy = _mode(autoreset_mode), flag("copy", copy)
+        self.metadata = metadata_here(self.metadata) | {"autoreset_mode": self.autoreset_mode}
+        self.single_observation_space = self.senses.space(self.dtype)
         self.single_action_space = spaces.Discrete(4)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.start_log, self.set_board = self.fleet.start_log, self.fleet.set_board
         self._next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._discrete = self.senses.is_discrete
+        self._last: tuple[Arrays, Step] | None = None
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        streams = np.random.default_rng(stream_from(generator)).integers(BITS, size=self.num_envs)
+        self.batch.robots["stream"] = streams
+        VectorEnv.np_random.fset(self, generator)  # type: ignore[attr-defined]
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Any, Info]:
-        count = self.num_envs
+        count, given = self.num_envs, checked_options(options, "reset_mask", "start")
         seeds: Any = seed
         if isinstance(seed, Integral):
             super().reset(seed=int(seed))
             seeds = range(int(seed), int(seed) + count)
         elif seed is not None and len(seeds := list(seeds)) != count:
-            raise ValueError(f"a list of seeds must have {count}, not {len(seeds)}")
-        mask = np.array((options or {}).get("reset_mask", np.ones(count, bool)))
+            raise InputError(f"a list of seeds must have {count}, not {len(seeds)}")
+        mask = np.array(given.get("reset_mask", np.ones(count, bool)))
         if mask.shape != (count,) or mask.dtype != bool:
-            raise ValueError(f"reset_mask must be {count} booleans, not {mask.dtype} {mask.shape}")
-        observations, positions, shortest = self.fleet.reset(seeds, mask)
+            raise InputError(f"reset_mask must be {count} booleans, not {mask.dtype} {mask.shape}")
+        seen, places, shortest, *_ = self.batch.reset(seeds, mask, given.get("start"))
         if self.render_mode == "human":
             self.render()
-        return observations, _restart_info(positions, mask.copy(), shortest, mask)
+        info = _info(places, shortest, np.zeros(count, bool), np.zeros(count, bool), mask)
+        return seen[:, 0] if self._discrete else seen, info
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
-        seen, rewards, flags, positions, shortest, happened = self.fleet.step(
-            actions, self._next_step
-        )
-        terminated, truncated = flags[fleet.TERMINATED], flags[fleet.TRUNCATED]
-        info = {"position": positions, "_position": flags[fleet.EVERY]}
-        if happened & fleet.SOME_MOVED:
-            info["bumped"], info["_bumped"] = flags[fleet.BUMPED], flags[fleet.MOVED]
-        if happened & fleet.SOME_RESTARTED:
-            info["shortest"], info["_shortest"] = shortest, flags[fleet.RESTARTED]
-        if happened & fleet.SOME_FINISHED:
-            info["is_success"], info["_is_success"] = flags[fleet.SUCCESS], flags[fleet.FINISHED]
-        if self._same_step and happened & fleet.SOME_DONE:
-            seen, info = self._restart_now(terminated | truncated, seen, info)
+    def _new_step(self) -> tuple[Arrays, Step]:
+        """Arrays for the loop to fill, and the views of them that a step returns."""
+        arrays = seen, places, shortest, flags, rewards = self.batch.new_arrays()
+        info = _info(places, shortest, flags[BUMPED], flags[SUCCESS], flags[EVERY])
+        seen = seen[:, 0] if self._discrete else seen
+        made = arrays, (seen, rewards, flags[TERMINATED], flags[TRUNCATED], info)
+        if not self.copy:
+            self._last = made
+        return made
+
+    def step(self, actions: Any) -> Step:
+        arrays, (seen, rewards, terminated, truncated, info) = self._last or self._new_step()
+        if self.batch.step(actions, self._next_step, arrays) and self._same_step:
+            info = self._restart_now(terminated | truncated, arrays, seen, info)
         if self.render_mode == "human":
             self.render()
-        return seen, rewards, terminated, truncated, info
+        return seen, rewards, terminated, truncated, info.copy()  # wrappers add keys
 
-    def _restart_now(self, done: Mask, last: Any, last_info: Info) -> tuple[Any, Info]:
-        observations, positions, shortest = self.fleet.restart(done)
-        info = _restart_info(positions, last_info["_position"], shortest, done)
-        if not done.all():
-            info["bumped"], info["_bumped"] = last_info["bumped"] & ~done, ~done
-        final_obs = np.full(self.num_envs, None, object)
-        final_obs[done] = np.fromiter(last[done], object)
-        last_info |= {"_position": done.copy(), "_bumped": done.copy()}
-        info |= {"final_obs": final_obs, "_final_obs": done.copy()}
-        info |= {"final_info": last_info, "_final_info": done.copy()}
-        return observations, info
+    def _restart_now(self, done: Any, arrays: Arrays, seen: Any, last: Info) -> Info:
+        chosen, going = done.nonzero()[0], ~done
+        final_obs = np.empty(self.num_envs, object)
+        final_obs[chosen] = np.fromiter(seen.take(chosen, 0), object, len(chosen))
+        places, shortest = last["position"].copy(), last["shortest"].copy()
+        self.batch.restart(chosen, arrays[0], places, shortest)
+        bumped, success = last["bumped"], last["is_success"]
+        info = _info(places, shortest, bumped & going, success & going, last["_position"])
+        final = _info(last["position"], last["shortest"], bumped, success, done)
+        info.update(final_obs=final_obs, _final_obs=done, final_info=final, _final_info=done)
+        return info
 
     def render(self) -> Any:
-        return self.fleet.render(self.metadata["render_fps"])
+        return self.batch.render(self.metadata["render_fps"])
 
     def close_extras(self, **kwargs: Any) -> None:
-        self.fleet.viewer.close()
+        self.batch.viewer.close()
+
+    def _repr_png_(self) -> bytes:
+        return self.board._repr_png_()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_last": None}  # a copy's views would not share their memory

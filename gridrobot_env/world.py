@@ -1,33 +1,47 @@
 """The world's rules, as plain integer functions.
 
 The single environment calls them as Python, on the dataclasses below. Compiled code calls the
-same functions on NumPy records with the same fields (see `records`).
+same functions on NumPy records with the same fields (see `compiled`).
 """
 
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+import math
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Annotated, Any
 
 ACTIONS = ("forth", "right", "back", "left")
 DIRECTIONS = ((-1, 0), (0, 1), (1, 0), (0, -1))
+MARKS = "<>^"
 
-# A cell is one byte. Bit `action` is set if that move is blocked.
-SIDES, GOAL, WALL = 15, 16, 32
-# A move is one byte too: the direction taken, plus this flag.
+# A cell is one byte. Bit `action` is set if that move is blocked, and the top two hold a mark.
+# A hole has both flags: it ends a run as a goal does, and no path leads through it.
+SIDES, GOAL, WALL, HOLE, MARK_SHIFT = 15, 16, 32, 48, 6
+# A move is one byte too: the direction taken, this flag, and from bit 3 what a slip changed.
 BUMP = 4
 # Tables, as a look-up is the cheapest operation in Python and needs no branch when compiled.
-_MOVES = tuple(action + BUMP * (code >> action & 1) for code in range(16) for action in range(4))
-_DOWN, _RIGHT = zip(*DIRECTIONS, *[(0, 0)] * 4, strict=True)
-_BUMPED = (0, 0, 0, 0, 1, 1, 1, 1)
-
-# Row `code` is the four inputs that a wall code stands for.
-SITUATIONS = np.array([[1 if c >> a & 1 else -1 for a in range(4)] for c in range(16)], np.int8)
+_MOVES = tuple(
+    (action ^ slip) + BUMP * (walls >> (action ^ slip) & 1) + 8 * slip
+    for walls in range(16)
+    for slip in range(4)
+    for action in range(4)
+)
+_DOWN, _RIGHT = zip(*(*DIRECTIONS, *[(0, 0)] * 4) * 4, strict=True)
+_BUMPED = (0, 0, 0, 0, 1, 1, 1, 1) * 4
 
 # Sums and products are cut to 62 bits, where Python's integers and Numba's int64 agree.
 BITS = (1 << 62) - 1
 SLIP_RANGE = 1 << 29
 NOISE_RANGE = 1 << 31
+_STRIDE, _FIRST_FACTOR, _SECOND_FACTOR = 0x278DDE6E5FD29F05, 0x3F58476D1CE4E5B9, 0x14D049BB133111EB
+
+# A terrain is a board as four tables: its cells, a row for each layout, the starts of all layouts
+# as pairs of a cell and its shortest path, and the planes from which `window` is cut.
+CELLS, LAYOUTS, STARTS, PLANES = range(4)
+OFFSET, WIDTH, FIRST_START, START_COUNT, FARTHEST, FIRST_PLANE = range(6)
+DELAYED, DENSE, SPARSE = range(3)
+
+Terrain = tuple[Any, Any, Any, Any]
+Small = Annotated[int, "i4"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,48 +49,83 @@ class Rules:
     """An environment's arguments, in the form that `advance` uses."""
 
     kept_history: int  # a mask of all situations but the oldest
-    max_steps: int  # 0: by the board's shortest path
+    random: bool  # sensors or moves are noisy
+    extended: bool  # there is a delay, or a sense that needs more than the walls' history
     dense: bool
-    move_rewards: tuple[float, ...]  # for each of the 8 moves
-    random: bool
+    reward: int
+    max_steps: int  # 0: by the board's shortest path
+    history: int
     slip: int  # out of SLIP_RANGE
-    misreadings: tuple[int, ...]  # cumulative chances of the 16 error patterns, of NOISE_RANGE
+    sensor_noise: int  # out of NOISE_RANGE
+    reward_delay: int
+    reward_noise: float
+    reward_chance: float
+    move_rewards: Annotated[tuple[float, ...], "(32,)f8"]
+    # Cumulative chances of the 16 patterns of wrong wall sensors, out of NOISE_RANGE.
+    misreadings: Annotated[tuple[int, ...], "(16,)i8"]
 
 
 @dataclass(slots=True)
 class Robot:
-    """All that changes while an environment runs."""
+    """All that changes while an environment runs. Histories have the newest in the lowest bits."""
 
+    history: int = 0  # wall codes as sensed, four bits each
+    offset: Small = 0
+    width: Small = 1
+    row: Small = 0
+    col: Small = 0
+    walls: Small = 0  # the true wall code here
+    move: Small = 0
+    steps: Small = 0
+    bumps: Small = 0
+    limit: Small = 0
+    shortest: Small = 0
+    waited: Small = 0  # steps since the arrival
+    arrived: bool = False  # and was paid
+    terminated: bool = False
+    ended: bool = True
+    waiting: bool = False
     stream: int = 0
+    marks: int = 0  # two bits each
+    actions: int = 0  # three bits each: 0 for none, else the action plus 1
+    path: int = 0  # three bits each: the moves as they happened
+    layout: Small = 0
+    start: Small = 0
+    paid: float = 0.0  # at the run's end
+    origin: int = 0  # the stream when it was put on its start
     earlier: int = 0  # steps of all runs before this one
     runs: int = 0  # runs started
-    layout: int = 0
-    offset: int = 0
-    width: int = 1
-    shortest: int = 0
-    limit: int = 0
-    row: int = 0
-    col: int = 0
-    walls: int = 0  # the true wall code here
-    history: int = 0  # wall codes as sensed, the newest in the lowest four bits
-    steps: int = 0
-    bumps: int = 0
-    move: int = 0
-    arrived: bool = False
-    ended: bool = True
 
 
-def draw(owner: Any) -> int:
-    """The next 62 random bits of `owner.stream`: a counter, hashed in the manner of SplitMix."""
-    bits = (int(owner.stream) + 0x278DDE6E5FD29F05) & BITS
-    owner.stream = bits
-    bits = ((bits ^ bits >> 30) * 0x3F58476D1CE4E5B9) & BITS
-    bits = ((bits ^ bits >> 27) * 0x14D049BB133111EB) & BITS
+robot_values = attrgetter(*(field.name for field in fields(Robot)))
+
+
+def scramble(counter: int) -> int:
+    """62 random bits for a counter, in the manner of SplitMix."""
+    bits = ((counter ^ counter >> 30) * _FIRST_FACTOR) & BITS
+    bits = ((bits ^ bits >> 27) * _SECOND_FACTOR) & BITS
     return bits ^ bits >> 31
 
 
+def draw(owner: Any) -> int:
+    """The next 62 random bits of `owner.stream`."""
+    owner.stream = counter = (int(owner.stream) + _STRIDE) & BITS
+    return scramble(counter)
+
+
+def uniform(owner: Any) -> float:
+    """A random number in [0, 1) from `owner.stream`."""
+    return (draw(owner) >> 9) * 2.0**-53
+
+
+def normal(owner: Any) -> float:
+    """A standard normal number, by the Box-Muller method."""
+    radius = math.sqrt(-2 * math.log(1 - uniform(owner)))
+    return radius * math.cos(2 * math.pi * uniform(owner))
+
+
 def misread(rules: Rules, bits: int) -> int:
-    """Which of the four sensors read wrong, given random bits."""
+    """Which of the four wall sensors read wrong, given random bits."""
     chance = bits >> 31
     pattern = 0
     while chance >= rules.misreadings[pattern]:
@@ -88,26 +137,45 @@ def step_limit(max_steps: int, shortest: int) -> int:
     return max_steps if max_steps else max(100, 6 * shortest)
 
 
-def offset_of(action: int, width: int) -> int:
-    """How far a move shifts the flat index of the robot's cell."""
-    return _DOWN[action] * width + _RIGHT[action]
+def action_of(move: int) -> int:
+    """The action that was chosen, whichever way the robot slipped."""
+    return (move ^ move >> 3) & 3
 
 
-def restart(cells: Any, layouts: Any, rules: Rules, robot: Robot) -> None:
-    """Draw a layout and put the robot on its start."""
-    bits = 0
-    robot.layout = draw(robot) % len(layouts) if len(layouts) > 1 else 0
-    layout = layouts[robot.layout]
-    robot.offset, robot.width, robot.shortest = layout[0], layout[2], layout[4]
-    robot.row, robot.col = divmod(layout[3], robot.width)
-    robot.walls = cells[robot.offset + layout[3]] & SIDES
-    robot.limit = step_limit(rules.max_steps, robot.shortest)
+def before(row: int, col: int, move: int) -> tuple[int, int]:
+    """Where a move to this cell began."""
+    return row - _DOWN[move], col - _RIGHT[move]
+
+
+def restart(terrain: Terrain, rules: Rules, robot: Robot) -> None:
+    """Draw a layout and one of its starts, and begin a run there."""
+    layouts, starts = terrain[LAYOUTS], terrain[STARTS]
+    number = draw(robot) % len(layouts) if len(layouts) > 1 else 0
+    layout = layouts[number]
+    entry = layout[FIRST_START]
+    if layout[START_COUNT] > 1:
+        entry += draw(robot) % layout[START_COUNT]
+    begin_at(terrain, rules, robot, number, starts[2 * entry], starts[2 * entry + 1])
+
+
+def begin_at(
+    terrain: Terrain, rules: Rules, robot: Robot, number: int, cell: int, shortest: int
+) -> None:
+    """Begin a run on a cell of the layout with this number."""
+    layout = terrain[LAYOUTS][number]
+    robot.layout, robot.offset, robot.width = number, layout[OFFSET], layout[WIDTH]
+    robot.start, robot.shortest, robot.origin = cell, shortest, robot.stream
+    robot.row, robot.col = divmod(cell, robot.width)
+    here = terrain[CELLS][robot.offset + cell]
+    robot.history = robot.walls = here & SIDES
     if rules.random:
-        bits = draw(robot)
-    robot.history = robot.walls ^ misread(rules, bits)
-    robot.earlier += robot.steps
-    robot.steps = robot.bumps = 0
-    robot.arrived = robot.ended = False
+        robot.history ^= misread(rules, draw(robot))
+    robot.marks = here >> MARK_SHIFT
+    robot.limit = step_limit(rules.max_steps, layout[FARTHEST])
+    robot.earlier += robot.steps + robot.waited
+    robot.steps = robot.bumps = robot.waited = robot.move = robot.actions = robot.path = 0
+    robot.arrived = robot.terminated = robot.ended = robot.waiting = False
+    robot.paid = 0.0
     robot.runs += 1
 
 
@@ -117,30 +185,61 @@ def advance(cells: Any, rules: Rules, robot: Robot, action: int) -> float:
     if rules.random:
         bits = draw(robot)
         if (bits >> 2 & SLIP_RANGE - 1) < rules.slip:
-            action = bits & 3
+            action += 4 * (action ^ bits & 3)
         wrong = misread(rules, bits)
-    robot.move = move = _MOVES[4 * robot.walls + action]
+    robot.move = move = _MOVES[16 * robot.walls + action]
     robot.row = row = robot.row + _DOWN[move]
     robot.col = col = robot.col + _RIGHT[move]
     here = cells[robot.offset + row * robot.width + col]
     robot.walls = walls = here & SIDES
     robot.history = (robot.history & rules.kept_history) * 16 + (walls ^ wrong if wrong else walls)
+    if rules.extended:
+        twos, threes = (1 << 2 * rules.history) - 1, (1 << 3 * rules.history) - 1
+        robot.marks = (robot.marks * 4 + (here >> MARK_SHIFT)) & twos
+        robot.actions = (robot.actions * 8 + (action & 3) + 1) & threes
+        robot.path = (robot.path * 8 + (move & 7)) & threes
+        if robot.waiting:
+            robot.waited += 1
+            return _await_payment(rules, robot)
     robot.bumps += _BUMPED[move]
     robot.steps = steps = robot.steps + 1
     reward = rules.move_rewards[move]
     if rules.dense:
         reward -= 1 / robot.limit
-    if here >= GOAL:  # the robot is never on a wall
-        robot.arrived = robot.ended = True
-        if not rules.dense:
-            reward += 1 - steps / robot.limit
-    elif steps >= robot.limit:
-        robot.ended = True
+    if here & GOAL:
+        if here & WALL:
+            robot.terminated = True
+            return reward + _end(rules, robot, 1 / robot.limit - 1 if rules.dense else 0.0)
+        robot.waiting = True
+        return reward + _await_payment(rules, robot)
+    if steps >= robot.limit:
+        return reward + _end(rules, robot, 0.0)
     return reward
 
 
-def log_row(robot: Robot) -> tuple[int, int, int, int, int, int, int]:
-    """A run's row in the log, in the order of `runlog.RUN`."""
-    arrived = 1 if robot.arrived else 0
-    end = robot.earlier + robot.steps
-    return robot.steps, robot.bumps, arrived, robot.shortest, robot.limit, robot.layout, end
+def _await_payment(rules: Rules, robot: Robot) -> float:
+    if robot.waited < rules.reward_delay:
+        return 0.0
+    robot.arrived = robot.terminated = True
+    if rules.dense or (rules.reward_chance < 1 and uniform(robot) >= rules.reward_chance):
+        return _end(rules, robot, 0.0)
+    return _end(rules, robot, 1 - robot.steps / robot.limit if rules.reward == DELAYED else 1.0)
+
+
+def _end(rules: Rules, robot: Robot, payment: float) -> float:
+    if rules.reward_noise:
+        payment += rules.reward_noise * normal(robot)
+    robot.ended, robot.paid = True, payment
+    return payment
+
+
+def log_row(
+    rules: Rules, robot: Robot
+) -> tuple[int, int, bool, int, int, int, int, float, int, int, int]:
+    """A run's row in the log, in the order of `runlog.ROW`."""
+    total = robot.paid + robot.bumps * rules.move_rewards[BUMP]
+    if rules.dense:
+        total -= robot.steps / robot.limit
+    end = robot.earlier + robot.steps + robot.waited
+    outcome = (robot.steps, robot.bumps, robot.arrived, robot.shortest, robot.limit, robot.layout)
+    return outcome + (end, total, robot.start, robot.waited, robot.origin)  # noqa: RUF005

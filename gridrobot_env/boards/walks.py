@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gridrobot_env.world import GOAL, WALL, offset_of
+from gridrobot_env.world import GOAL, HOLE, WALL
 
 # Below this many cells, Python is done before Numba has been imported.
 _COMPILE_FROM = 300_000
@@ -15,7 +15,7 @@ _COMPILE_FROM = 300_000
 
 @cache
 def _compiled(walk: Callable[..., int]) -> Callable[..., int]:
-    from gridrobot_env.jit import kernel
+    from gridrobot_env.support.jit import kernel
 
     return kernel(walk)
 
@@ -26,44 +26,42 @@ def _run(walk: Callable[..., int], cells: NDArray[Any], *arguments: Any) -> int:
     return walk(*(a.data if isinstance(a, np.ndarray) else a for a in (cells, *arguments)))
 
 
-def _breadth_first(cells: Any, queue: Any, width: int, start: int) -> int:
-    offsets = (offset_of(0, width), offset_of(1, width), offset_of(2, width), offset_of(3, width))
-    queue[0] = start
-    cells[start] |= WALL
-    head, tail, distance = 0, 1, 0
+def _breadth_first(cells: Any, found: Any, queue: Any, tail: int, width: int) -> int:
+    offsets = (-width, 1, width, -1)
+    head = 0
     while head < tail:
-        level = tail
-        for index in range(head, level):
-            cell = queue[index]
-            if cells[cell] & GOAL:
-                return distance
-            for action in range(4):
-                beside = cell + offsets[action]
-                if not (cells[cell] >> action & 1 or cells[beside] & WALL):
-                    cells[beside] |= WALL
-                    queue[tail] = beside
-                    tail += 1
-        head = level
-        distance += 1
-    return -1
+        cell = queue[head]
+        head += 1
+        for action in range(4):
+            beside = cell + offsets[action]
+            if not (cells[cell] >> action & 1 or cells[beside] & WALL) and found[beside] < 0:
+                found[beside] = found[cell] + 1
+                queue[tail] = beside
+                tail += 1
+    return tail
 
 
-def shortest_path(cells: NDArray[np.uint8], start: int) -> int:
-    """Steps from the flat index `start` to the nearest goal, or -1 if there is no way."""
-    queue = np.empty(cells.size, np.int32)
-    return _run(_breadth_first, cells.flatten(), queue, cells.shape[1], start)
+def distances(cells: NDArray[np.uint8]) -> NDArray[np.int32]:
+    """Each cell's steps to the nearest goal, round walls and holes; -1 where there is no way."""
+    flat = cells.flatten()
+    goals = np.flatnonzero(flat & HOLE == GOAL)
+    found, queue = np.full(flat.size, -1, np.int32), np.empty(flat.size, np.int32)
+    found[goals], queue[: len(goals)] = 0, goals
+    _run(_breadth_first, flat, found, queue, len(goals), cells.shape[1])
+    return found.reshape(cells.shape)
 
 
 def _depth_first(walls: Any, stack: Any, turns: Any, width: int) -> int:
     stack[0] = width + 1
     walls[width + 1] = 0
+    offsets = (-width, 1, width, -1)
     top = carved = 0
     while top >= 0:
         room = stack[top]
         top -= 1
         turn = turns[carved]
         for side in range(4):
-            stride = offset_of((turn + side * (1 + (turn >> 1 & 2))) & 3, width)
+            stride = offsets[(turn + side * (1 + (turn >> 1 & 2))) & 3]
             beyond = room + 2 * stride
             inside = 0 < room % width + 2 * (stride if abs(stride) == 1 else 0) < width
             if inside and 0 < beyond < len(walls) and walls[beyond]:

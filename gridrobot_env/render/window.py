@@ -1,10 +1,12 @@
 """The pygame window. There is one in a process, shared by all who show frames."""
 
 import math
+import os
 from collections.abc import Sequence
 from weakref import WeakSet
 
-from gridrobot_env.paint import Image, pygame, surface_of
+from gridrobot_env.render.paint import Image, pygame, surface_of
+from gridrobot_env.support.checks import InputError
 
 _LARGEST = (1600, 1000)
 _showing: WeakSet["Window"] = WeakSet()
@@ -14,6 +16,17 @@ class Window:
     """Shows frames at a steady rate until the user closes it."""
 
     def __init__(self, title: str) -> None:
+        try:
+            pygame.display.init()
+            driver = pygame.display.get_driver()
+        except pygame.error:
+            driver = "offscreen"
+        # SDL falls back on these when it finds no screen. One that the user asked for is theirs.
+        if driver in ("offscreen", "dummy") and os.environ.get("SDL_VIDEODRIVER") != driver:
+            raise InputError(
+                'there is no display for a window; render_mode="rgb_array" and '
+                "watch --video FILE need none"
+            )
         self.title = title
         self.dismissed = False
         self._clock = pygame.time.Clock()

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from gridrobot_env.board import MAX_LAYOUTS, MAX_SIDE, Board, Unsolvable, check_set
-from gridrobot_env.checks import one_of, real, whole
-from gridrobot_env.ladders import ladder
-from gridrobot_env.walks import carve_maze
+from gridrobot_env.boards.board import Board, Unsolvable
+from gridrobot_env.boards.grid import MAX_LAYOUTS, MAX_SIDE, check_set
+from gridrobot_env.boards.ladders import ladder
+from gridrobot_env.boards.walks import carve_maze
+from gridrobot_env.support.checks import InputError, one_of, real, whole
 
 
 def _upwards(walls: Any, rng: RandomState) -> Board:
@@ -29,7 +30,7 @@ def _levels(rng: RandomState, rows: int, count: int, depth: int) -> list[int]:
     """A row for each of `count` obstacles, which reach `depth` rows down and leave a free row."""
     band = (rows - 2) // max(count, 1)
     if count and band < depth + 2:
-        raise ValueError(f"{count} obstacles need at least {count * (depth + 2) + 2} rows")
+        raise InputError(f"{count} obstacles need at least {count * (depth + 2) + 2} rows")
     return [1 + index * band + rng.randint(band - depth - 1) for index in range(count)]
 
 
@@ -45,7 +46,7 @@ def bars(
 ) -> Board:
     """Bars across the way. One arm, `depth` cells long, makes a hook; two make a trap."""
     if length > cols - 2:
-        raise ValueError(f"a bar of length {length} needs at least {length + 2} columns")
+        raise InputError(f"a bar of length {length} needs at least {length + 2} columns")
     walls = np.zeros((rows, cols), bool)
     column = cols // 2
     for row in reversed(_levels(rng, rows, count, depth if arms else 0)):
@@ -62,7 +63,7 @@ def zigzag(rng: RandomState, rows: int, cols: int, count: int, overlap: int) -> 
     """Walls from the left and right borders in turn, each `overlap` cells past the middle."""
     reach = cols // 2 + 1 + overlap
     if reach >= cols:
-        raise ValueError(f"an overlap of {overlap} needs at least {2 * overlap + 3} columns")
+        raise InputError(f"an overlap of {overlap} needs at least {2 * overlap + 3} columns")
     walls = np.zeros((rows, cols), bool)
     for index, row in enumerate(_levels(rng, rows, count, 0)):
         walls[row, slice(reach) if index % 2 else slice(cols - reach, cols)] = True
@@ -73,7 +74,7 @@ def cue(rng: RandomState, rows: int, cols: int, overlap: int, delay: int) -> Boa
     """Two mirrored alternatives. A short wall, left `delay` steps before, tells the open side."""
     middle = cols // 2
     if rows < delay + 6 or overlap >= middle - 1:
-        raise ValueError(f"it needs at least {delay + 6} rows and {2 * overlap + 5} columns")
+        raise InputError(f"it needs at least {delay + 6} rows and {2 * overlap + 5} columns")
     walls = np.zeros((rows, 2 * middle + 1), bool)
     row = 1 + rng.randint(rows - delay - 5)
     walls[row, : middle + 1 + overlap] = True
@@ -102,6 +103,23 @@ def rooms(rng: RandomState, rows: int, cols: int, size: int) -> Board:
     return Board(walls, (rows - 1, 0), (0, cols - 1))
 
 
+def t_maze(rng: RandomState, length: int) -> Board:
+    """Bakker's T-maze. A mark one move from the start points to the arm with the goal."""
+    stem = "#.#\n" * (length - 2) + "#M#\n" if length > 1 else ""
+    drawn = f"L{'.' if stem else 'M'}R\n{stem}#S#\n"
+    return Board.from_text(
+        "---\n".join(drawn.translate(str.maketrans("LMR", row)) for row in ("G<H", "H>G"))
+    )
+
+
+def water_maze(rng: RandomState, rows: int, cols: int) -> Board:
+    """Morris's pool: a goal somewhere away from the rim, and a start on every other cell."""
+    goal = (1 + rng.randint(rows - 2), 1 + rng.randint(cols - 2))
+    starts = np.ones((rows, cols), bool)
+    starts[goal] = False
+    return Board(np.zeros((rows, cols), bool), starts, goal)
+
+
 class Option(NamedTuple):
     default: float
     low: float
@@ -121,6 +139,8 @@ GENERATORS: dict[str, tuple[Callable[..., Board], dict[str, Option]]] = {
     "cue": (cue, _SIZE | {"overlap": Option(1, 0), "delay": Option(1, 0)}),
     "maze": (maze, _SIZE),
     "rooms": (rooms, _SIZE | {"size": Option(4, 1)}),
+    "t-maze": (t_maze, {"length": Option(5, 1, MAX_SIDE - 1)}),
+    "water-maze": (water_maze, {"rows": Option(9, 3), "cols": Option(9, 3)}),
     "ladder": (
         ladder,
         {"rows": Option(23, 5, 255), "cols": Option(23, 5, 255), "rung": Option(3, 1, 32)}
@@ -152,13 +172,13 @@ def generate(spec: Mapping[str, Any]) -> Board:
     spans = {name: _span(name, spec.get(name, o.default), o) for name, o in options.items()}
     split = one_of("split", spec.get("split", "train"), ("train", "test"))
     wanted = whole("pool", spec.get("pool", 1), 1, MAX_LAYOUTS)
-    cells = spans["rows"][1] * spans["cols"][1]
+    cells = spans["rows"][1] * spans["cols"][1] if "rows" in spans else 6 * spans["length"][1]
     check_set(wanted, wanted * cells)
     rng = RandomState(divmod(whole("seed", spec.get("seed", 0), 0, 2**63), 2**32))
 
     found: dict[Board, None] = {}
     patience = min(500, max(20, 20_000_000 // cells))
-    misses = 0
+    misses = repeats = 0
     while len(found) < wanted:
         drawn = {
             name: rng.uniform(low, high) if isinstance(low, float) else rng.randint(low, high + 1)
@@ -167,14 +187,23 @@ def generate(spec: Mapping[str, Any]) -> Board:
         try:
             board = make(rng, **drawn)
             usable = spec.keys().isdisjoint(("pool", "split")) or _split_of(board) == split
+            repeats += not usable or board in found
             usable = usable and board not in found
         except Unsolvable:
             usable = False
-        misses = 0 if usable else misses + 1
+        misses += 1
         if usable:
             found[board] = None
-        elif misses == patience:
-            raise ValueError(
+            misses = repeats = 0
+        elif misses >= patience and 2 * repeats > misses:
+            # The more boards there are, the longer a last one can hide.
+            if misses >= min(10 * len(found), 10 * patience):
+                raise InputError(
+                    f"there are only {len(found)} different boards like this in the {split} "
+                    f"split, not {wanted}: ask for a smaller pool, or give a size as a range"
+                )
+        elif misses >= patience:
+            raise InputError(
                 f"{patience} tries in a row gave no new solvable board ({len(found)} of {wanted} "
                 "found): ask for fewer obstacles, a larger board or a smaller pool"
             )

@@ -1,19 +1,20 @@
 """Still pictures of paths on a board, fit for print."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise
 
 import numpy as np
-import PIL.Image
 
-from gridrobot_env import paint
-from gridrobot_env.board import Board, Cell
-from gridrobot_env.catalogue import BoardLike, make_board
-from gridrobot_env.checks import whole
-from gridrobot_env.paint import Image, Point, pygame
+from gridrobot_env.boards.board import Board
+from gridrobot_env.boards.catalogue import BoardLike, make_board
+from gridrobot_env.boards.grid import Cell
+from gridrobot_env.render import paint
+from gridrobot_env.render.paint import Picture, Point, pygame
 from gridrobot_env.runlog import Trail
+from gridrobot_env.support.checks import InputError, whole
+from gridrobot_env.support.files import Place
 from gridrobot_env.world import BUMP, DIRECTIONS
 
 _OVERSAMPLING = 3
@@ -27,15 +28,17 @@ Bumps = Counter[tuple[Cell, int | None]]
 def draw_paths(
     board: BoardLike,
     paths: Iterable[Sequence[Cell] | Trail] = (),
-    file: str | os.PathLike[str] | None = None,
+    file: Place | None = None,
     *,
     cell_size: int = 32,
     layout: int | None = None,
-) -> Image:
+    counts: Sequence[int] | None = None,
+) -> Picture:
     """Draw paths on a board and return the RGB image. Needs no display.
 
     One path darkens from its start to its end; several get a colour each. Each pass along a way has
-    a lane of its own, so revisits stay apart. A red mark is a bump, with their number if several.
+    a lane of its own, so revisits stay apart. A red mark is a bump, with the most that any one
+    path has there.
 
     Args:
         board: anything that `board=` takes.
@@ -44,42 +47,42 @@ def draw_paths(
         file: where to save the picture as well.
         cell_size: pixels for a cell; less on large boards, so that the picture fits 2,048.
         layout: which alternative to draw. By default that of the first `Trail`, or the first.
+        counts: how often each path was taken. The rarer, the thinner it is drawn.
     """
     whole_board, paths = make_board(board), list(paths)
     layouts = {path.layout for path in paths if isinstance(path, Trail)}
     if layout is not None:
         layouts.add(whole("layout", layout, 0, len(whole_board.layouts) - 1))
     if len(layouts) > 1:
-        raise ValueError("the paths lie on different alternatives: draw a picture for each")
+        raise InputError("the paths lie on different alternatives: draw a picture for each")
     shown = whole_board.alternative(layouts.pop() if layouts else 0)
     fitted = paint.fitting_scale(*shown.shape, whole("cell_size", cell_size, 1, 256), 2048)
     oversampling = _OVERSAMPLING if fitted >= 8 else 1
     scale = fitted * oversampling
 
-    surface = paint.background(shown, scale)
-    used: dict[frozenset[Cell], Counter[int]] = defaultdict(Counter)
+    if counts is not None and (len(counts) != len(paths) or min(counts, default=1) <= 0):
+        raise InputError("counts needs a positive number for each path")
     bumps: Bumps = Counter()
-    for number, path in enumerate(paths):
-        points = _in_lanes(_cells(shown, path, bumps), used, scale)
+    ways = []
+    for path in paths:
+        ways.append(_cells(shown, path, own := Bumps()))
+        bumps |= own
+    surface = paint.background(shown, scale, [cells[0] for cells in ways if cells] or None)
+    used: dict[frozenset[Cell], Counter[int]] = defaultdict(Counter)
+    for number, cells in enumerate(ways):
         colour = _PALETTE[number % len(_PALETTE)]
-        _stroke(surface, points, (_EARLY, _LATE) if len(paths) == 1 else (colour, colour), scale)
+        boldness = 1.0 if counts is None else 0.3 + 0.7 * counts[number] / max(counts)
+        colours = (_EARLY, _LATE) if len(paths) == 1 else (colour, colour)
+        _stroke(surface, _in_lanes(cells, used, scale), colours, scale * boldness)
     for (cell, direction), count in bumps.items():
         paint.mark_bump(surface, cell, direction, scale, count)
-
-    surface = pygame.transform.smoothscale_by(surface, 1 / oversampling)
-    picture = np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1))
-    if file is not None:
-        try:
-            PIL.Image.fromarray(picture).save(os.fspath(file))
-        except (ValueError, KeyError, OSError) as error:
-            raise ValueError(f"cannot save {file} as a picture, such as a .png: {error}") from None
-    return picture
+    return paint.finish(surface, oversampling, file)
 
 
 def _cells(board: Board, path: Sequence[Cell] | Trail, bumps: Bumps) -> list[Cell]:
     """The cells that a path goes through. Its bumps are added to `bumps`."""
     if isinstance(path, Trail):
-        cells = path._replace(layout=0).cells(board)
+        cells = replace(path, layout=0).cells(board)
         sides: list[int | None] = [move - BUMP for move in path.moves]
     else:
         cells = [(int(row), int(col)) for row, col in path]
@@ -87,7 +90,7 @@ def _cells(board: Board, path: Sequence[Cell] | Trail, bumps: Bumps) -> list[Cel
     walls = board.walls
     for row, col in cells:
         if not (0 <= row < walls.shape[0] and 0 <= col < walls.shape[1]) or walls[row, col]:
-            raise ValueError(f"a path goes through ({row}, {col}), which is no free cell")
+            raise InputError(f"a path goes through ({row}, {col}), which is no free cell")
     moved = cells[:1]
     for (before, cell), side in zip(pairwise(cells), sides, strict=False):
         if cell == before:

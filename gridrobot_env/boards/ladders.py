@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from gridrobot_env.board import Board, Cell, Unsolvable
+from gridrobot_env.boards.board import Board, Unsolvable
+from gridrobot_env.boards.grid import Cell
 from gridrobot_env.world import DIRECTIONS
 
 # Quarter turns to the right of the heading.

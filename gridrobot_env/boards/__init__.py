@@ -1,0 +1,1 @@
+"""Boards: the type, a reader for each format, generators and the built-in files."""

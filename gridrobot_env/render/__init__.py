@@ -1,0 +1,1 @@
+"""Pictures: live frames, figures of paths and maps, and the window."""

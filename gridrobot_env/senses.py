@@ -1,0 +1,216 @@
+"""The senses: which input is what, and the one function that turns a robot into its inputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from gridrobot_env.world import (
+    ACTIONS,
+    BITS,
+    FIRST_PLANE,
+    LAYOUTS,
+    MARKS,
+    PLANES,
+    Robot,
+    Rules,
+    Terrain,
+    before,
+    scramble,
+)
+
+# In the order in which they stand in an observation.
+NAMES = ("walls", "marks", "move", "window", "place", "cell")
+NOISY = ("walls", "marks", "window")
+PLANE_NAMES = ("wall", "hole", "goal")
+MAX_RADIUS = 32
+MAX_INPUTS = 250_000
+
+# A row of inputs for each code.
+_WALLS = np.array([[1 if c >> a & 1 else -1 for a in range(4)] for c in range(16)], np.int8)
+_MARKS, _MOVES = (np.eye(n + 1, n, -1, np.int8) for n in (len(MARKS), len(ACTIONS)))
+
+Observe = Callable[[Any, Terrain, Rules, Robot], int]
+
+
+class Input(NamedTuple):
+    sense: str
+    age: int  # in steps
+    what: Any  # a side, a mark, an action, a (plane, down, right) or a (row, col)
+
+
+class Block(NamedTuple):
+    """Where a sense lies in the observation: `ages` rows of `width` inputs, the newest first."""
+
+    first: int
+    ages: int
+    width: int
+
+    @property
+    def span(self) -> slice:
+        return slice(self.first, self.first + self.ages * self.width)
+
+
+@dataclass(frozen=True)
+class Senses:
+    """What an environment's observations hold. `cell` counts as the inputs of `place`."""
+
+    names: tuple[str, ...]
+    history: int
+    radius: int = 0
+    grid: tuple[int, int] = (0, 0)
+
+    @cached_property
+    def blocks(self) -> dict[str, Block]:
+        kept = {"walls": 4, "marks": len(MARKS), "move": len(ACTIONS)}
+        kept["window"] = len(PLANE_NAMES) * (2 * self.radius + 1) ** 2
+        blocks, first = {}, 0
+        for name in self.names:
+            shape = (self.history, kept[name]) if name in kept else (1, self.cells)
+            blocks[name] = Block(first, *shape)
+            first = blocks[name].span.stop
+        return blocks
+
+    @property
+    def cells(self) -> int:
+        """How many inputs at the end are one-hot."""
+        return self.grid[0] * self.grid[1]
+
+    @property
+    def size(self) -> int:
+        return int(self.blocks[self.names[-1]].span.stop)
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.names == ("cell",)
+
+    def matches(self, other: "Senses") -> bool:
+        """Whether each input means the same in both."""
+        if self is other:
+            return True
+        mine, others = (list(each.blocks.values()) for each in (self, other))
+        return self.grid == other.grid and mine == others
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Those of an environment with these senses."""
+        sizes = {"radius": self.radius or 2, "grid": self.grid if self.cells else None}
+        return {"senses": self.names, "history": self.history, **sizes}
+
+    def to_document(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("names", "history", "radius", "grid")}
+
+    @classmethod
+    def from_document(cls, given: dict[str, Any] | None) -> "Senses | None":
+        if given is None:
+            return None
+        return cls(tuple(given["names"]), given["history"], given["radius"], tuple(given["grid"]))
+
+    def space(self, dtype: str) -> spaces.Space[Any]:
+        if self.is_discrete:
+            return spaces.Discrete(self.cells)
+        return spaces.Box(-1, 1, (self.size,), np.dtype(dtype).type)
+
+    @property
+    def inputs(self) -> list[Input]:
+        """What each input is."""
+        reach = range(-self.radius, self.radius + 1)
+        meanings: dict[str, Any] = {"walls": ACTIONS, "marks": MARKS, "move": ACTIONS}
+        meanings["window"] = list(product(PLANE_NAMES, reach, reach))
+        return [
+            Input(name, age, what)
+            for name, block in self.blocks.items()
+            for age in range(block.ages)
+            for what in meanings.get(name) or np.ndindex(self.grid)
+        ]
+
+    @cached_property
+    def ages(self) -> NDArray[np.int64]:
+        """Each input's age."""
+        return np.concatenate([np.arange(b.ages).repeat(b.width) for b in self.blocks.values()])
+
+    @cached_property
+    def off(self) -> NDArray[np.float64]:
+        """Each input's value when it senses nothing. When it does, it is 1."""
+        values = np.zeros(self.size)
+        if "walls" in self.blocks:
+            values[self.blocks["walls"].span] = -1
+        return values
+
+    def split(self, observation: Any) -> dict[str, NDArray[Any]]:
+        """An observation by sense, each with a row for each age."""
+        values = np.arange(self.cells) == observation if self.is_discrete else observation
+        return {n: values[b.span].reshape(b.ages, b.width) for n, b in self.blocks.items()}
+
+
+def observer(senses: Senses, copy: Callable[..., None], table: Callable[[Any], Any]) -> Observe:
+    """The function that writes a robot's inputs, and returns the index of its place among them.
+
+    Its caller clears the inputs of `place`. `copy(out, at, table, first, width)` and `table(array)`
+    differ between Python and compiled code, in which all that is fixed here becomes a constant.
+    """
+    firsts = {name: block.first for name, block in senses.blocks.items()}
+    walls, marks, move, window = (firsts.get(name, -1) for name in NAMES[:4])
+    place = senses.size - senses.cells if senses.cells else -1
+    wall_rows, mark_rows, move_rows = (table(rows.ravel()) for rows in (_WALLS, _MARKS, _MOVES))
+    ages, side, across = senses.history, 2 * senses.radius + 1, senses.grid[1]
+    noisy = tuple((b.first, b.width) for n, b in senses.blocks.items() if n in NOISY[1:])
+    misreads, noisy = bool(noisy), noisy or ((0, 0),)
+
+    def observe(out: Any, terrain: Terrain, rules: Rules, robot: Robot) -> int:
+        if walls >= 0:
+            codes = robot.history
+            for age in range(ages):
+                copy(out, walls + 4 * age, wall_rows, 4 * (codes >> 4 * age & 15), 4)
+        if marks >= 0:
+            codes = robot.marks
+            for age in range(ages):
+                copy(out, marks + 3 * age, mark_rows, 3 * (codes >> 2 * age & 3), 3)
+        if move >= 0:
+            codes = robot.actions
+            for age in range(ages):
+                copy(out, move + 4 * age, move_rows, 4 * (codes >> 3 * age & 7), 4)
+        time = robot.steps + robot.waited
+        if window >= 0:
+            planes, stride = terrain[PLANES], robot.width + side - 1
+            base = terrain[LAYOUTS][robot.layout][FIRST_PLANE]
+            row, col = int(robot.row), int(robot.col)
+            for age in range(ages):
+                # The planes begin with zeros, for the ages before the run began.
+                first, down = (base + 3 * row * stride + col, stride) if age <= time else (0, 0)
+                for plane in range(3):
+                    for line in range(side):
+                        at = window + ((3 * age + plane) * side + line) * side
+                        copy(out, at, planes, first + (3 * line + plane) * down, side)
+                row, col = before(row, col, robot.path >> 3 * age & 7)
+        if misreads and rules.sensor_noise:
+            for first, width in noisy:
+                for age in range(min(ages, time + 1)):
+                    # By the time of the reading, so that the history keeps its errors.
+                    moment = scramble((int(robot.origin) + int(time - age)) & BITS) + first
+                    for index in range(width):
+                        if scramble((moment + index) & BITS) >> 31 < rules.sensor_noise:
+                            at = first + width * age + index
+                            out[at] = 1 - out[at]
+        if place < 0:
+            return -1
+        at = place + robot.row * across + robot.col
+        out[at] = 1
+        return at
+
+    return observe
+
+
+def _copy_bytes(out: bytearray, at: int, table: bytes, first: int, width: int) -> None:
+    out[at : at + width] = table[first : first + width]
+
+
+@cache
+def python_observer(senses: Senses) -> Observe:
+    """It writes to a `bytearray`."""
+    return observer(senses, _copy_bytes, np.ndarray.tobytes)

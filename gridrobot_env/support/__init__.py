@@ -1,0 +1,1 @@
+"""What every part needs: checks, reading and writing files, and compilation."""
