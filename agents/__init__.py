@@ -4,18 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agents.base import RuleAgent as RuleAgent
-    from agents.hebbian_agent import HebbianStochasticAgent as HebbianStochasticAgent
+    from agents.hebbian.agent import HebbianStochasticAgent as HebbianStochasticAgent
+    from agents.online import OnlineAgent as OnlineAgent
     from agents.perceptron import Perceptron as Perceptron
     from agents.registry import load_agent as load_agent
     from agents.registry import make_agent as make_agent
     from agents.rule import Rule as Rule
+    from agents.runtime.agent import RuleAgent as RuleAgent
 
 _HOMES = {
-    "HebbianStochasticAgent": "hebbian_agent",
+    "HebbianStochasticAgent": "hebbian.agent",
     "Perceptron": "perceptron",
     "Rule": "rule",
-    "RuleAgent": "base",
+    "OnlineAgent": "online",
+    "RuleAgent": "runtime.agent",
     "load_agent": "registry",
     "make_agent": "registry",
 }

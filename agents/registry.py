@@ -3,27 +3,13 @@
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gridrobot_env.support.checks import InputError
 
 if TYPE_CHECKING:
     from agents.parameters import Parameters
-    from agents.storage import Place
-
-
-class Agent(Protocol):
-    """What the lab needs of an agent, which it makes as `Class(env, seed=seed, **parameters)`.
-
-    Optional: `save(path)` and the class method `load(path, env=env)`, so that it can be watched; a
-    `search_space` of `Range`s and lists, so that it can be tuned.
-    """
-
-    def set_env(self, env: Any) -> Any: ...
-
-    def learn(self, total_timesteps: int) -> Any: ...
-
-    def predict(
-        self, observation: Any, state: Any, episode_start: Any, deterministic: bool
-    ) -> tuple[Any, Any]: ...
+    from gridrobot_env.support.files import Place
 
 
 class Entry(NamedTuple):
@@ -31,20 +17,17 @@ class Entry(NamedTuple):
     about: str
     tuning: str = "untuned"
     rule: bool = False  # whether the name is one of the class's several rules
-
-    @property
-    def compiled(self) -> bool:
-        return not self.target.startswith("baselines.deep:")
+    compiled: bool = True
 
 
 AGENTS = {
     "hebbian": Entry(
-        "hebbian_agent:HebbianStochasticAgent",
+        "hebbian.agent:HebbianStochasticAgent",
         "the paper's rule, with a preset margin",
         "set by hand on six-tests",
     ),
     "hebbian-adaptive": Entry(
-        "hebbian_agent:HebbianStochasticAgent",
+        "hebbian.agent:HebbianStochasticAgent",
         "a local rule that sets its own margin",
         "tuned; its form and ranges were designed on generated boards too",
         rule=True,
@@ -72,10 +55,12 @@ AGENTS = {
     ),
     "wall-follower": Entry("baselines.fixed:WallFollowerAgent", "a reflex; does not learn"),
     "random": Entry("baselines.fixed:RandomAgent", "a random walk; does not learn"),
-    "ppo": Entry("baselines.deep:PPOAgent", "Stable-Baselines3's PPO", "tuned"),
-    "a2c": Entry("baselines.deep:A2CAgent", "Stable-Baselines3's A2C"),
-    "dqn": Entry("baselines.deep:DQNAgent", "Stable-Baselines3's DQN"),
-    "recurrent-ppo": Entry("baselines.deep:RecurrentPPOAgent", "sb3-contrib's PPO with an LSTM"),
+    "ppo": Entry("baselines.deep:PPOAgent", "Stable-Baselines3's PPO", "tuned", compiled=False),
+    "a2c": Entry("baselines.deep:A2CAgent", "Stable-Baselines3's A2C", compiled=False),
+    "dqn": Entry("baselines.deep:DQNAgent", "Stable-Baselines3's DQN", compiled=False),
+    "recurrent-ppo": Entry(
+        "baselines.deep:RecurrentPPOAgent", "sb3-contrib's PPO with an LSTM", compiled=False
+    ),
 }
 
 
@@ -86,7 +71,7 @@ def agent_class(name: str) -> Any:
         return getattr(import_module(module), attribute)
     module, colon, attribute = name.rpartition(":")
     if not (colon and module):
-        raise ValueError(
+        raise InputError(
             f"unknown agent {name!r}; choose from {', '.join(AGENTS)}, or give module:Class"
         )
     file = Path(module if module.endswith(".py") else f"{module}.py").resolve()
@@ -98,7 +83,7 @@ def agent_class(name: str) -> Any:
             raise ImportError(f"another module is called {file.stem}: rename {file.name}")
         return getattr(found, attribute)
     except Exception as error:
-        raise ValueError(f"cannot load {name}: {type(error).__name__}: {error}") from error
+        raise InputError(f"cannot load {name}: {type(error).__name__}: {error}") from error
 
 
 def parameters_class(name: str, kind: Any) -> "type[Parameters] | None":
@@ -109,18 +94,29 @@ def parameters_class(name: str, kind: Any) -> "type[Parameters] | None":
     return getattr(kind, "PARAMETERS", None)
 
 
-def make_agent(name: str, env: Any, seed: int | None = None, **parameters: Any) -> Any:
-    """A new agent, by a name from `gridrobot list` or as `module:Class`."""
-    if name in AGENTS and AGENTS[name].rule:
+def make_agent(name: str | type, env: Any, seed: int | None = None, **parameters: Any) -> Any:
+    """A new agent, by a name from `gridrobot list`, as `module:Class`, or from its class.
+
+    A class with `act` and `observe` gets `learn`, `set_env` and `predict`.
+    """
+    if isinstance(name, str) and name in AGENTS and AGENTS[name].rule:
         parameters["rule"] = name
-    return agent_class(name)(env, seed=seed, **parameters)
+    kind = agent_class(name) if isinstance(name, str) else name
+    return as_agent(kind(env, seed=seed, **parameters), env, seed)
+
+
+def as_agent(agent: Any, env: Any, seed: int | None = None) -> Any:
+    """`agent` itself, unless it has only `act` and `observe`."""
+    from agents.online import OnlineAgent, acts_and_observes
+
+    return OnlineAgent(agent, env, seed) if acts_and_observes(agent) else agent
 
 
 def load_agent(path: "Place", env: Any = None) -> Any:
     """Any built-in agent, from the file that its `save` wrote."""
-    from agents.storage import reading_agent
+    from agents.runtime.storage import reading_agent
 
     with reading_agent(path) as (header, _):
         if (name := header["agent"]) not in AGENTS:
-            raise ValueError(f"{name!r} is no built-in agent: open it with its own class's load")
+            raise InputError(f"{name!r} is no built-in agent: open it with its own class's load")
     return agent_class(name).load(path, env=env)

@@ -8,104 +8,124 @@ import gymnasium as gym
 import numpy as np
 
 from agents.baselines import deep_parameters
-from agents.mind import check_sizes, sizes_of, streams_of
-from agents.storage import Place, reading_agent, stored, write_agent
-from agents.training import Env, budget, is_bare
-from gridrobot_env.checks import require
+from agents.runtime.interface import (
+    Env,
+    budget,
+    check_fits,
+    check_observation,
+    interface_of,
+    is_bare,
+    senses_of,
+    stops,
+)
+from agents.runtime.storage import loader, reading_agent, stored, write_agent
+from agents.runtime.streams import GlobalStreams, streams_of
+from gridrobot_env.senses import Senses
 from gridrobot_env.single import GridRobotEnv
-
-
-class _Streams:
-    """SB3 draws from two global generators. Inside `use`, they are this object's own."""
-
-    def __init__(self, torch: Any, seed: int) -> None:
-        self._torch = torch
-        self._states = (
-            np.random.RandomState(seed % 2**32).get_state(),
-            torch.Generator().manual_seed(seed).get_state(),
-        )
-
-    def _swap(self) -> None:
-        own = self._states
-        self._states = (np.random.get_state(), self._torch.get_rng_state())
-        np.random.set_state(own[0])
-        self._torch.set_rng_state(own[1])
-
-    @contextmanager
-    def use(self) -> Iterator[None]:
-        """Also keeps to one thread: such small networks gain nothing from more."""
-        threads = self._torch.get_num_threads()
-        self._torch.set_num_threads(1)
-        self._swap()
-        try:
-            yield
-        finally:
-            self._swap()
-            self._torch.set_num_threads(threads)
+from gridrobot_env.support.checks import InputError, require, whole
+from gridrobot_env.support.files import Place
 
 
 class _Spaces(gym.Env[Any, Any]):
     """Stands in for the environment of an agent that was loaded without one."""
 
-    def __init__(self, observed: int, actions: int) -> None:
-        self.observation_space = gym.spaces.Box(-1, 1, (observed,), np.int8)
+    def __init__(self, observed: int, actions: int, discrete: bool) -> None:
+        box = gym.spaces.Box(-np.inf, np.inf, (observed,), np.float32)
+        self.observation_space = gym.spaces.Discrete(observed) if discrete else box
         self.action_space = gym.spaces.Discrete(actions)
 
 
 class DeepAgent:
     """An SB3 algorithm, which is `model`. A bare GridRobot becomes `n_envs` native copies.
 
-    The copies write to its run log. `learn` ends with a whole rollout, as in SB3.
+    The copies follow its board and settings, and write to its run log. `learn` ends with a whole
+    rollout, as in SB3.
     """
 
     NAME: ClassVar[str]
-    ALGORITHM: ClassVar[tuple[str, str, str]]  # module, class and policy
+    TAKES_PARAMETERS: ClassVar = True
+    ALGORITHM: ClassVar[tuple[str, str]]  # module and class
     PARAMETERS: ClassVar[type[deep_parameters.DeepParameters]]
 
     def __init__(self, env: Env, seed: int | None = None, **values: Any) -> None:
-        self.parameters = self.PARAMETERS.checked(values)
-        self.sizes = sizes_of(env)
+        self._start(env, seed, values)
+        self._coding = self.parameters.coding(self.senses, self.sizes[0])
+        self._build(env)
+
+    def _start(self, env: Env, seed: int | None, values: dict[str, Any]) -> None:
+        self.parameters, self._interface = self.PARAMETERS.checked(values), interface_of(env)
+        self._seed, side, self._env_seed = streams_of(seed, 3)
+        self._learning, self._predicting = GlobalStreams(self._seed), GlobalStreams(side)
+        self.senses = senses_of(env, self._env_seed)
+        self.num_timesteps = 0
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return self._interface.sizes
+
+    @property
+    def overshoot(self) -> int:
+        """The most steps by which `learn` can pass its budget."""
+        values = dict(self.parameters)
+        return int(values["n_envs"] * values.get("n_steps", values.get("train_freq")))
+
+    @contextmanager
+    def _drawing_from(self, streams: GlobalStreams) -> Iterator[None]:
+        """Also keeps to one thread: such small networks gain nothing from more."""
+        torch = require("torch", "baselines")
+        with streams.use():
+            threads = torch.get_num_threads()
+            torch.set_num_threads(1)
+            try:
+                yield
+            finally:
+                torch.set_num_threads(threads)
+
+    def _policy(self) -> Any:
+        return "MlpPolicy"
+
+    def _build(self, env: Env) -> None:
+        """A new model, whose buffers suit this environment."""
         if not (is_bare(env) or isinstance(env, _Spaces)):
             self.parameters = self.parameters.on_one_environment()
-        module, name, policy = self.ALGORITHM
-        algorithm = getattr(require(module, "baselines"), name)
+        algorithm = getattr(require(self.ALGORITHM[0], "baselines"), self.ALGORITHM[1])
         torch = require("torch", "baselines")
-        own, side, self._env_seed = streams_of(seed, 3)
-        self._learning, self._predicting = _Streams(torch, own), _Streams(torch, side)
+        from stable_baselines3.common.logger import Logger
+
+        from agents.baselines.deep_coding import CodedInputs
+
         network = {
             "net_arch": [self.parameters.width] * self.parameters.layers,
             "activation_fn": getattr(torch.nn, self.parameters.activation),
+            **self.parameters.policy_arguments(),
         }
         if self.parameters.silent_free or self.parameters.recency != 1:
-            from agents.baselines.deep_coding import CodedInputs
-
-            gains, shifts = self.parameters.coding(env, self.sizes[0])
             network["features_extractor_class"] = CodedInputs
-            network["features_extractor_kwargs"] = {"gains": gains, "shifts": shifts}
+            network["features_extractor_kwargs"] = {"coding": self._coding}
         if decay := self.parameters.weight_decay:
             options = {"weight_decay": decay, "eps": 1e-5}
             network |= {"optimizer_class": torch.optim.AdamW, "optimizer_kwargs": options}
-        arguments = self.parameters.algorithm_arguments()
-        self.num_timesteps = 0
-        with self._learning.use():
+        policy, arguments = self._policy(), self.parameters.algorithm_arguments()
+        with self._drawing_from(self._learning):
             self.model = algorithm(
                 policy, self._vector(env), policy_kwargs=network, device="cpu", **arguments
             )
-        self.model.action_space.seed(own)
-        self.env, self._fresh = env, True
+        self.model.action_space.seed(self._seed)
+        self.model.set_logger(Logger(None, []))  # SB3's own makes a folder at each call of learn
 
     def _vector(self, env: Env) -> Any:
         from stable_baselines3.common.vec_env import DummyVecEnv
 
         from gridrobot_env.sb3 import copies_of
 
+        self.env, self._fresh, self._copies = env, True, None
         seed = (self._env_seed + self.num_timesteps) % 2**32
         if isinstance(env, GridRobotEnv) and is_bare(env):
-            return copies_of(env, self.parameters.n_envs, seed)
+            self._copies = copies_of(env, self.parameters.n_envs, seed)
+            return self._copies
         if isinstance(env, _Spaces):
-            return DummyVecEnv([lambda: _Spaces(*self.sizes)] * self.parameters.n_envs)
-        if self.parameters.n_envs > 1:
-            raise ValueError("only a bare GridRobot can be copied: make this agent with n_envs=1")
+            spaces = *self.sizes, self._interface.first_number is not None
+            return DummyVecEnv([lambda: _Spaces(*spaces)] * self.parameters.n_envs)
         envs = DummyVecEnv([lambda: env])
         envs.seed(seed)
         return envs
@@ -114,26 +134,56 @@ class DeepAgent:
         return self.env
 
     def set_env(self, env: Env) -> None:
-        check_sizes(self.sizes, env)
-        self.model.observation_space = env.observation_space
-        self.model.set_env(self._vector(env))
-        if getattr(self.model, "replay_buffer", None) is not None:
-            self.model.replay_buffer.reset()
-        self.env, self._fresh = env, True
+        """Go on in another environment. With other spaces, the networks move to a new `model`."""
+        self._interface, old = check_fits(self._interface, env, self.senses), self.model
+        spaces = env.observation_space, env.action_space
+        if spaces == (old.observation_space, old.action_space) and (
+            is_bare(env) or old.n_envs == 1
+        ):
+            old.set_env(self._vector(env))
+            if getattr(old, "replay_buffer", None) is not None:
+                old.replay_buffer.reset()
+        else:
+            self._build(env)
+            self.model.set_parameters(old.get_parameters(), device="cpu")
+            self.model.exploration_rate = getattr(old, "exploration_rate", 0.0)
+
+    def _follow(self, env: Env) -> None:
+        """Take up what has changed on the environment since its copies were made."""
+        if self._copies is None or not isinstance(env, GridRobotEnv):
+            return
+        batch = self._copies.batch
+        if batch.task is not env.task or env.copies is not batch or not is_bare(env):
+            self.set_env(env)
+        elif env.logs.paths and batch.moves is None:
+            self._copies.reset()
+            batch.keep_moves()
+            self.model.set_env(self._copies)
 
     def learn(
         self, total_timesteps: int, callback: Any = None, reset_num_timesteps: bool = False
     ) -> Self:
-        """On a new environment, schedules start again; on the same one, the runs go on."""
+        """On a new environment or board, schedules start again; otherwise the runs go on."""
         steps = budget(total_timesteps)
         if isinstance(self.env, _Spaces):
-            raise ValueError("the agent has no environment: call set_env, or load it with env=")
+            raise InputError("the agent has no environment: call set_env, or load it with env=")
+        self._follow(self.env)
         self._fresh |= reset_num_timesteps
-        before = 0 if self._fresh else self.model.num_timesteps
-        with self._learning.use():
-            self.model.learn(steps, callback, reset_num_timesteps=self._fresh)
-        self.num_timesteps += self.model.num_timesteps - before
-        self._fresh = False
+        model, before = self.model, 0 if self._fresh else self.model.num_timesteps
+        schedule = getattr(model, "exploration_schedule", None)
+        if schedule is not None and not self._fresh:
+            # SB3 stretches it over the new total, which would raise ε again.
+            reached = model.exploration_rate
+            model.exploration_schedule = lambda progress: min(schedule(progress), reached)
+        try:
+            with self._drawing_from(self._learning):
+                model.learn(steps, _going_on(callback), reset_num_timesteps=self._fresh)
+        finally:
+            if schedule is not None:
+                model.exploration_schedule = schedule
+        earlier = 0 if reset_num_timesteps else self.num_timesteps
+        self.num_timesteps = earlier + model.num_timesteps - before
+        self._fresh &= not model.num_timesteps
         return self
 
     def predict(
@@ -143,10 +193,11 @@ class DeepAgent:
         episode_start: Any = None,
         deterministic: bool = False,
     ) -> tuple[Any, Any]:
+        check_observation(observation)
         space = self.model.action_space
         own, self.model.action_space = space, _SideSpace(space)
         try:
-            with self._predicting.use():
+            with self._drawing_from(self._predicting):
                 result = self.model.predict(observation, state, episode_start, deterministic)
         finally:
             self.model.action_space = own
@@ -162,20 +213,27 @@ class DeepAgent:
             "agent": self.NAME,
             "parameters": self.parameters.model_dump(),
             "sizes": self.sizes,
+            "discrete": self._interface.first_number is not None,
+            "senses": self.senses and self.senses.to_document(),
             "steps": self.num_timesteps,
             "exploration_rate": getattr(self.model, "exploration_rate", 0.0),
         }
         write_agent(path, header, arrays)
 
-    @classmethod
-    def load(cls, path: Place, env: Env | None = None) -> Self:
+    @loader
+    def load(cls: Any, path: Place, env: Env | None = None) -> Any:
         torch = require("torch", "baselines")
         with reading_agent(path) as (header, arrays):
             if header["agent"] != cls.NAME:
-                raise ValueError(f"it holds a {header['agent']} agent, not {cls.NAME}")
-            if env is not None:
-                check_sizes(tuple(header["sizes"]), env)
-            agent = cls(env or _Spaces(*header["sizes"]), 0, **header["parameters"])
+                raise InputError(f"it holds a {header['agent']} agent, not {cls.NAME}")
+            cls.PARAMETERS.migrate(header, {})
+            observed, actions = (whole("a size", size, 1, 10**6) for size in header["sizes"])
+            spaces = _Spaces(observed, actions, header.get("discrete", False))
+            agent = cls.__new__(cls)
+            agent._start(spaces, 0, header["parameters"])
+            agent._coding = np.ones(observed), np.zeros(observed)  # the file has the real one
+            agent._build(spaces)
+            agent.senses = Senses.from_document(header.get("senses"))
             agent.num_timesteps = header["steps"]
             agent.model.exploration_rate = header["exploration_rate"]
             policy = agent.model.policy
@@ -186,7 +244,17 @@ class DeepAgent:
                 moment = torch.from_numpy(arrays[f"{kind}/{index}/{key}"])
                 optimiser["state"].setdefault(int(index), {})[key] = moment
             policy.optimizer.load_state_dict(optimiser)
+        if env is not None:
+            agent.set_env(env)
         return agent
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}, after {self.num_timesteps:,} steps>"
+
+
+def _going_on(callback: Any) -> Any:
+    """SB3 stops when a function returns None."""
+    return (lambda *seen: not stops(callback(*seen))) if callable(callback) else callback
 
 
 class _SideSpace:
@@ -201,19 +269,22 @@ class _SideSpace:
 
 class PPOAgent(DeepAgent):
     NAME, PARAMETERS = "ppo", deep_parameters.PPOParameters
-    ALGORITHM = ("stable_baselines3", "PPO", "MlpPolicy")
+    ALGORITHM = ("stable_baselines3", "PPO")
 
 
 class A2CAgent(DeepAgent):
     NAME, PARAMETERS = "a2c", deep_parameters.A2CParameters
-    ALGORITHM = ("stable_baselines3", "A2C", "MlpPolicy")
+    ALGORITHM = ("stable_baselines3", "A2C")
 
 
 class DQNAgent(DeepAgent):
     NAME, PARAMETERS = "dqn", deep_parameters.DQNParameters
-    ALGORITHM = ("stable_baselines3", "DQN", "MlpPolicy")
+    ALGORITHM = ("stable_baselines3", "DQN")
 
 
 class RecurrentPPOAgent(DeepAgent):
     NAME, PARAMETERS = "recurrent-ppo", deep_parameters.RecurrentPPOParameters
-    ALGORITHM = ("sb3_contrib", "RecurrentPPO", "MlpLstmPolicy")
+    ALGORITHM = ("sb3_contrib", "RecurrentPPO")
+
+    def _policy(self) -> Any:
+        return "MlpLstmPolicy"

@@ -7,7 +7,8 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 
 class CodedInputs(BaseFeaturesExtractor):
-    def __init__(self, observation_space: Any, gains: Any, shifts: Any) -> None:
+    def __init__(self, observation_space: Any, coding: tuple[Any, Any]) -> None:
+        gains, shifts = coding
         super().__init__(observation_space, len(gains))
         self.register_buffer("gains", torch.tensor(gains, dtype=torch.float32))
         self.register_buffer("shifts", torch.tensor(shifts, dtype=torch.float32))

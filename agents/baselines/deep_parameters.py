@@ -4,8 +4,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from agents.coding import Coding
 from agents.parameters import Positive, Range, Rate, Share
+from agents.runtime.coding import Coding
 
 Count = Annotated[int, Field(ge=1, le=10**7)]
 
@@ -22,6 +22,9 @@ class DeepParameters(Coding):
         """The same rollouts, for an environment that cannot be copied."""
         longer = {k: v * self.n_envs for k, v in self if k in ("n_steps", "train_freq")}
         return self.model_copy(update={"n_envs": 1, **longer})
+
+    def policy_arguments(self) -> dict[str, Any]:
+        return {}
 
     def algorithm_arguments(self) -> dict[str, Any]:
         return self.model_dump(exclude=set(DeepParameters.model_fields) - {"gamma"})

@@ -1,13 +1,25 @@
 """Two agents that do not learn: the floor, and what a hand-made reflex achieves."""
 
-from typing import ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from agents.base import RuleAgent
-from agents.parameters import Parameters, State
-from agents.rule import Mind, Rule, Vector, no_reinforcement, no_update, uniform
-from gridrobot_env.jit import jitable
+from agents.parameters import Parameters, State, carried
+from agents.rule import (
+    Integers,
+    Mind,
+    Rule,
+    Vector,
+    built_in,
+    no_reinforcement,
+    no_update,
+    uniform,
+)
+from agents.runtime.agent import RuleAgent
+from agents.runtime.interface import check_senses_walls
+from gridrobot_env.support.jit import jitable
 
 
 @jitable
@@ -16,11 +28,11 @@ def choose_at_random(mind: Mind, inputs: Vector) -> int:
 
 
 class RandomAgent(RuleAgent):
-    RULE = Rule("random", Parameters, choose_at_random, no_update, no_reinforcement)
+    RULE = built_in(Rule("random", Parameters, choose_at_random, no_update, no_reinforcement))
 
 
 @jitable
-def follow_wall(mind: Mind, inputs: Vector) -> int:
+def follow_wall(mind: Follower, inputs: Vector) -> int:
     """Pledge's method: go forth; at a wall, keep a hand on it until the turns add up to none."""
     away = 1 if mind.left_hand else -1
     turns = mind.working[0]  # quarter turns away from the wall, since last heading forth freely
@@ -38,12 +50,22 @@ class WallFollowerParameters(Parameters):
     left_hand: bool = Field(True, description="keep the wall on the left, not on the right")
 
     def state(self, inputs: int, actions: int) -> State:
-        return {"working": ("i8", (1,))}
+        return {"working": carried(1, dtype=int)}
+
+    def check_env(self, env: Any) -> None:
+        check_senses_walls("wall-follower", env)
 
     def hints(self) -> list[str]:
         return ["what the sensors mean", "that the goal lies forth"]
 
 
 class WallFollowerAgent(RuleAgent):
-    RULE = Rule("wall-follower", WallFollowerParameters, follow_wall, no_update, no_reinforcement)
-    GRID_ONLY: ClassVar = True
+    RULE = built_in(
+        Rule("wall-follower", WallFollowerParameters, follow_wall, no_update, no_reinforcement)
+    )
+
+
+if TYPE_CHECKING:
+
+    class Follower(Mind, WallFollowerParameters):
+        working: Integers

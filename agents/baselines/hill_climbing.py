@@ -1,34 +1,38 @@
 """Hill climbing on the same 84 weights: try a random change, and keep it if it is no worse."""
 
-from typing import ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from agents.coding import SEARCH_SPACE
-from agents.network import CodedLayer, NetworkAgent, excite
-from agents.parameters import Positive, Range, Rate, Share, State
+from agents.parameters import Positive, Range, Rate, Share, State, learned
 from agents.rule import (
     LEARNING,
-    Mind,
+    Matrix,
     Rule,
     Run,
     Vector,
+    built_in,
     no_update,
     normal,
     softmax_winner,
     uniform,
 )
-from gridrobot_env.jit import jitable
+from agents.runtime.agent import RuleAgent
+from agents.runtime.coding import SEARCH_SPACE
+from agents.runtime.network import CodedLayer, Layer, excite
+from gridrobot_env.support.jit import jitable
 
 
 @jitable
-def choose(net: Mind, inputs: Vector) -> int:
+def choose(net: Net, inputs: Vector) -> int:
     excite(net, net.candidate if net.mode == LEARNING else net.weights, inputs)
     return softmax_winner(net, net.potentials, 1.0)
 
 
 @jitable
-def select(net: Mind, run: Run) -> None:
+def select(net: Net, run: Run) -> None:
     net.tried += 1
     net.earned += run.total
     if net.tried < net.trials:
@@ -56,7 +60,7 @@ class HillClimbingParameters(CodedLayer):
     fading: Share = Field(0.0523, description="how fast the record gives way to worse results")
     decay: Share = Field(0.0328, description="how much a candidate shrinks all weights")
 
-    per_run = ("active", "activity", "count")
+    synapses = ("weights", "candidate")
     search_space: ClassVar = SEARCH_SPACE | {
         "constant": Range(0.1, 0.6),
         "step_size": Range(0.4, 2.5, log=True),
@@ -77,10 +81,25 @@ class HillClimbingParameters(CodedLayer):
     }
 
     def state(self, inputs: int, actions: int) -> State:
-        layers = {"candidate": ("f8", (actions, inputs))}
-        numbers = {"best": "f8", "earned": "f8", "tried": "i8", "measured": "?"}
-        return {**super().state(inputs, actions), **layers, **numbers}
+        return {
+            **super().state(inputs, actions),
+            "candidate": learned(actions, inputs),
+            "best": learned(),
+            "earned": learned(),
+            "tried": learned(dtype=int),
+            "measured": learned(dtype=bool),
+        }
 
 
-class HillClimbingAgent(NetworkAgent):
-    RULE = Rule("hill-climbing", HillClimbingParameters, choose, no_update, select)
+class HillClimbingAgent(RuleAgent):
+    RULE = built_in(Rule("hill-climbing", HillClimbingParameters, choose, no_update, select))
+
+
+if TYPE_CHECKING:
+
+    class Net(Layer, HillClimbingParameters):
+        candidate: Matrix
+        best: float
+        earned: float
+        tried: int
+        measured: bool

@@ -1,22 +1,25 @@
-"""Tabular Q(λ) on the observation, with replacing traces."""
+"""Watkins's tabular Q(λ) on the observation, with replacing traces."""
 
-from typing import Any, ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from agents.baselines.table import TableAgent, TableParameters, key_of, slot_of
-from agents.parameters import Range, Share, State
-from agents.rule import GREEDY, LEARNING, Mind, Rule, Run, Vector, uniform
-from gridrobot_env.jit import jitable
+from agents.baselines.table import Table, TableParameters, key_of, slot_of
+from agents.parameters import Range, Share, State, scratch
+from agents.rule import GREEDY, LEARNING, Integers, Rule, Run, Vector, built_in, uniform
+from agents.runtime.agent import RuleAgent
+from gridrobot_env.support.jit import jitable
 
 _TRACE = 128  # steps that credit can reach back
 _FADED = 0.01
 
 
 @jitable
-def choose(mind: Mind, inputs: Vector) -> int:
+def choose(mind: Learner, inputs: Vector) -> int:
     """Epsilon-greedy, with ties drawn at random. On the way, finish the last step's update."""
-    key = key_of(inputs)
+    key = key_of(mind, inputs)
     slot = slot_of(mind, key)
     if mind.mode == LEARNING:
         if mind.keys[slot] != key:
@@ -24,20 +27,31 @@ def choose(mind: Mind, inputs: Vector) -> int:
             for action in range(mind.actions):
                 mind.values[slot, action] = mind.initial
         if mind.steps:
-            back_up(mind, mind.reward + mind.gamma * mind.values[slot, _best(mind, slot)])
+            back_up(mind, mind.reward + mind.gamma * _highest(mind, slot))
     explore = mind.mode != GREEDY and uniform(mind) < mind.epsilon
     if explore or mind.keys[slot] != key:
         action = 0 if mind.mode == GREEDY else int(uniform(mind) * mind.actions)
     else:
         action = _best(mind, slot)
     if mind.mode == LEARNING:
+        # What follows a move that is not greedy says nothing about the moves before it.
+        cut = not mind.steps or mind.values[slot, action] < _highest(mind, slot)
+        mind.traced = 1 if cut else mind.traced + 1
         mind.visited[mind.steps % _TRACE] = slot * mind.actions + action
         mind.stamps[slot, action] = mind.clock
     return action
 
 
 @jitable
-def _best(mind: Mind, slot: int) -> int:
+def _highest(mind: Learner, slot: int) -> float:
+    highest = float(mind.values[slot, 0])
+    for action in range(1, len(mind.potentials)):
+        highest = max(highest, mind.values[slot, action])
+    return highest
+
+
+@jitable
+def _best(mind: Learner, slot: int) -> int:
     values = mind.values[slot]
     best, ties = 0, 1
     for action in range(1, len(values)):
@@ -50,23 +64,29 @@ def _best(mind: Mind, slot: int) -> int:
 
 
 @jitable
-def note_reward(mind: Mind, inputs: Vector, action: int, bumped: bool, reward: float) -> None:
+def note_reward(mind: Learner, inputs: Vector, action: int, bumped: bool, reward: float) -> None:
     mind.reward = reward
 
 
 @jitable
-def end_run(mind: Mind, run: Run) -> None:
-    back_up(mind, mind.reward)
+def end_run(mind: Learner, run: Run) -> None:
+    """A run that was only cut off is worth what would have followed."""
+    future = 0.0
+    if run.truncated:
+        key = key_of(mind, mind.inputs)
+        slot = slot_of(mind, key)
+        future = _highest(mind, slot) if mind.keys[slot] == key else mind.initial
+    back_up(mind, mind.reward + mind.gamma * future)
 
 
 @jitable
-def back_up(mind: Mind, target: Any) -> None:
+def back_up(mind: Learner, target: float) -> None:
     """Move the last choice's value towards `target`, and the earlier ones' by their traces."""
     actions = len(mind.potentials)
     slot, action = divmod(mind.visited[(mind.steps - 1) % _TRACE], actions)
     change = mind.learning_rate * (target - mind.values[slot, action])
     trace = 1.0
-    for age in range(1, min(mind.steps, _TRACE) + 1):
+    for age in range(1, min(mind.traced, _TRACE) + 1):
         slot, action = divmod(mind.visited[(mind.steps - age) % _TRACE], actions)
         if mind.stamps[slot, action] == mind.clock - age:  # only its latest visit counts
             mind.values[slot, action] += trace * change
@@ -82,7 +102,6 @@ class QLearningParameters(TableParameters):
     epsilon: Share = Field(0.00147, description="chance of a random move")
     initial: float = Field(0.533, ge=-1e6, le=1e6, description="the value of a move never tried")
 
-    per_run = ("visited", "stamps", "reward")
     search_space: ClassVar = {
         "learning_rate": Range(0.015, 0.1, log=True),
         "gamma": Range(0.95, 0.99),
@@ -99,9 +118,23 @@ class QLearningParameters(TableParameters):
     }
 
     def state(self, inputs: int, actions: int) -> State:
-        traces: State = {"visited": ("i8", (_TRACE,)), "stamps": ("i8", (self.capacity, actions))}
-        return {**super().state(inputs, actions), **traces, "reward": "f8"}
+        return {
+            **super().state(inputs, actions),
+            "visited": scratch(_TRACE, dtype=int),
+            "stamps": scratch(self.capacity, actions, dtype=int),
+            "traced": scratch(dtype=int),
+            "reward": scratch(),
+        }
 
 
-class QLearningAgent(TableAgent):
-    RULE = Rule("q-learning", QLearningParameters, choose, note_reward, end_run)
+class QLearningAgent(RuleAgent):
+    RULE = built_in(Rule("q-learning", QLearningParameters, choose, note_reward, end_run))
+
+
+if TYPE_CHECKING:
+
+    class Learner(Table, QLearningParameters):
+        visited: Integers
+        stamps: Integers
+        traced: int
+        reward: float

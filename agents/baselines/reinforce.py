@@ -1,25 +1,29 @@
 """Williams's REINFORCE on the Hebbian agent's 84 weights, with a baseline and an entropy bonus."""
 
+from __future__ import annotations
+
 import math
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from agents.coding import SEARCH_SPACE
-from agents.network import CodedLayer, NetworkAgent, associate, excite
-from agents.parameters import Positive, Range, Rate, Share, State
-from agents.rule import Mind, Rule, Run, Vector, softmax_winner
-from gridrobot_env.jit import jitable
+from agents.parameters import Positive, Range, Rate, Share, State, learned, scratch
+from agents.rule import Matrix, Rule, Run, Vector, built_in, softmax_winner
+from agents.runtime.agent import RuleAgent
+from agents.runtime.coding import SEARCH_SPACE
+from agents.runtime.network import CodedLayer, Layer, associate, excite
+from agents.runtime.vectors import touched, touched_count
+from gridrobot_env.support.jit import jitable
 
 
 @jitable
-def choose(net: Mind, inputs: Vector) -> int:
+def choose(net: Net, inputs: Vector) -> int:
     excite(net, net.weights, inputs)
     return softmax_winner(net, net.potentials, 1.0)
 
 
 @jitable
-def accumulate(net: Mind, inputs: Vector, winner: int, bumped: bool, reward: float) -> None:
+def accumulate(net: Net, inputs: Vector, winner: int, bumped: bool, reward: float) -> None:
     """Add up the gradients of the choice's log-chance and of the policy's entropy."""
     chances = net.potentials
     entropy = 0.0
@@ -36,7 +40,7 @@ def accumulate(net: Mind, inputs: Vector, winner: int, bumped: bool, reward: flo
 
 
 @jitable
-def ascend(net: Mind, run: Run) -> None:
+def ascend(net: Net, run: Run) -> None:
     net.runs += 1
     rate = max(net.baseline_rate, 1 / net.runs)
     advantage = run.total - net.baseline if net.runs > 1 else 0.0
@@ -45,7 +49,8 @@ def ascend(net: Mind, run: Run) -> None:
     advantage /= math.sqrt(net.variance) + net.least_spread
     step = net.learning_rate / max(net.steps, 1) ** net.length_power
     for action in range(len(net.weights)):
-        for index in range(len(net.inputs)):
+        for entry in range(touched_count(net)):
+            index = touched(net, entry)
             gradient = advantage * net.trace[action, index]
             gradient += net.entropy * net.spread_out[action, index]
             net.weights[action, index] += step * gradient
@@ -64,7 +69,6 @@ class ReinforceParameters(CodedLayer):
     length_power: Share = Field(0.0509, description="0 sums a run's gradients, 1 averages them")
     entropy: Rate = Field(0.0929, description="weight of the entropy bonus")
 
-    per_run = ("trace", "spread_out", "active", "activity", "count")
     search_space: ClassVar = SEARCH_SPACE | {
         "constant": Range(0.4, 0.9),
         "learning_rate": Range(0.008, 0.05, log=True),
@@ -85,11 +89,20 @@ class ReinforceParameters(CodedLayer):
     }
 
     def state(self, inputs: int, actions: int) -> State:
-        layer = ("f8", (actions, inputs))
-        numbers = {"baseline": "f8", "variance": "f8", "runs": "i8"}
-        layers = dict.fromkeys(("trace", "spread_out"), layer)
+        numbers = {"baseline": learned(), "variance": learned(), "runs": learned(dtype=int)}
+        layers = dict.fromkeys(("trace", "spread_out"), scratch(actions, inputs))
         return {**super().state(inputs, actions), **layers, **numbers}
 
 
-class ReinforceAgent(NetworkAgent):
-    RULE = Rule("reinforce", ReinforceParameters, choose, accumulate, ascend)
+class ReinforceAgent(RuleAgent):
+    RULE = built_in(Rule("reinforce", ReinforceParameters, choose, accumulate, ascend))
+
+
+if TYPE_CHECKING:
+
+    class Net(Layer, ReinforceParameters):
+        trace: Matrix
+        spread_out: Matrix
+        baseline: float
+        variance: float
+        runs: int

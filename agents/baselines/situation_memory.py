@@ -5,25 +5,38 @@ on the most of the newest steps; a new situation starts with the goodness of its
 drawn by softmax; a run is measured against the running mean; a failure makes its moves fade.
 """
 
-from typing import ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
-from agents.baselines.table import TableAgent, TableParameters, hashed, key_of, slot_of
-from agents.parameters import Range, Rate, Share, State
-from agents.rule import LEARNING, Mind, Rule, Run, Vector, no_update, softmax_winner
-from gridrobot_env.jit import jitable
+from agents.baselines.table import KEY_BITS, Table, TableParameters, hashed, key_of, slot_of
+from agents.parameters import Range, Rate, Share, State, learned, scratch
+from agents.rule import (
+    LEARNING,
+    Integers,
+    Rule,
+    Run,
+    Vector,
+    built_in,
+    no_update,
+    softmax_winner,
+)
+from agents.runtime.agent import RuleAgent
+from agents.runtime.interface import check_senses_walls
+from gridrobot_env.support.jit import jitable
 
 _CHAIN = 4096  # the different moves of a run that its result reaches
 
 
 @jitable
-def choose(mind: Mind, inputs: Vector) -> int:
-    key = key_of(inputs)
+def choose(mind: Memory, inputs: Vector) -> int:
+    key = key_of(mind, inputs)
     slot = fit = slot_of(mind, key)
     if mind.keys[slot] != key:
         fit = best_fit(mind, key)
-    for action in range(4):
+    for action in range(len(mind.potentials)):
         impossible = mind.recognise_walls and inputs[action] > 0
         mind.potentials[action] = -1e30 if impossible else goodness(mind, fit, action)
     winner = softmax_winner(mind, mind.potentials, 1.0)
@@ -32,37 +45,43 @@ def choose(mind: Mind, inputs: Vector) -> int:
             remember(mind, key, slot, fit)
         if not mind.in_chain[slot, winner] and mind.links < _CHAIN:
             mind.in_chain[slot, winner] = True
-            mind.chain[mind.links] = 4 * slot + winner
+            mind.chain[mind.links] = len(mind.potentials) * slot + winner
             mind.links += 1
     return winner
 
 
 @jitable
-def goodness(mind: Mind, slot: int, action: int) -> float:
-    return mind.values[slot, action] if slot >= 0 else 0.0
+def goodness(mind: Memory, slot: int, action: int) -> float:
+    return float(mind.values[slot, action]) if slot >= 0 else 0.0
 
 
 @jitable
-def best_fit(mind: Mind, key: int) -> int:
+def _signs(mind: Memory) -> int:
+    """How many signs a key holds in their order. A hash has no part that could fit."""
+    return 0 if len(mind.places) or len(mind.inputs) - 1 > KEY_BITS else len(mind.inputs) - 1
+
+
+@jitable
+def best_fit(mind: Memory, key: int) -> int:
     """The row of a situation that has as many of the newest steps in common as any, or -1."""
-    for shift in range(4, len(mind.inputs) - 1, 4):
+    for shift in range(4, _signs(mind), 4):
         slot = mind.latest[hashed(key >> shift) % len(mind.latest)] % len(mind.keys)
         if mind.keys[slot] >> shift == key >> shift:
-            return slot
+            return int(slot)
     return -1
 
 
 @jitable
-def remember(mind: Mind, key: int, slot: int, fit: int) -> None:
+def remember(mind: Memory, key: int, slot: int, fit: int) -> None:
     mind.keys[slot] = key
-    for action in range(4):
+    for action in range(len(mind.potentials)):
         mind.values[slot, action] = goodness(mind, fit, action)
-    for shift in range(4, len(mind.inputs) - 1, 4):
+    for shift in range(4, _signs(mind), 4):
         mind.latest[hashed(key >> shift) % len(mind.latest)] = slot
 
 
 @jitable
-def reinforce(mind: Mind, run: Run) -> None:
+def reinforce(mind: Memory, run: Run) -> None:
     """The run's result changes the goodness of all its moves alike."""
     mind.runs += 1
     mind.usual += max(mind.mean_rate, 1 / mind.runs) * (run.cost - mind.usual)
@@ -70,7 +89,7 @@ def reinforce(mind: Mind, run: Run) -> None:
     result *= mind.rate * (mind.on_success if result > 0 else mind.on_failure)
     kept = 1 - mind.fading * min(mind.on_failure, 1.0) if run.failed else 1.0
     for link in range(mind.links):
-        slot, action = divmod(mind.chain[link], 4)
+        slot, action = divmod(mind.chain[link], len(mind.potentials))
         mind.values[slot, action] = kept * mind.values[slot, action] + result
         mind.in_chain[slot, action] = False
     mind.links = 0
@@ -87,7 +106,6 @@ class SituationMemoryParameters(TableParameters):
     on_failure: Rate = Field(1.0, description="multiplies a negative reinforcement")
     recognise_walls: bool = Field(True, description="never try a move that is sensed as blocked")
 
-    per_run = ("chain", "in_chain", "links")
     search_space: ClassVar = {
         "rate": Range(0.4, 3, log=True),
         "mean_rate": Range(0.005, 0.06, log=True),
@@ -102,15 +120,38 @@ class SituationMemoryParameters(TableParameters):
     }
 
     def state(self, inputs: int, actions: int) -> State:
-        chain: State = {"chain": ("i8", (_CHAIN,)), "in_chain": ("u1", (self.capacity, actions))}
-        numbers: State = {"links": "i8", "runs": "i8", "usual": "f8"}
-        # For the newest steps of a situation, hashed: the row last stored that begins with them.
-        numbers["latest"] = ("i4", (4 * self.capacity,))
-        return {**super().state(inputs, actions), **chain, **numbers}
+        return {
+            **super().state(inputs, actions),
+            "chain": scratch(_CHAIN, dtype=int),
+            "in_chain": scratch(self.capacity, actions, dtype="u1"),
+            "links": scratch(dtype=int),
+            "runs": learned(dtype=int),
+            "usual": learned(),
+            # For the newest steps of a situation, hashed: the row last stored that begins so.
+            "latest": learned(4 * self.capacity, dtype="i4"),
+        }
+
+    def check_env(self, env: Any) -> None:
+        super().check_env(env)
+        if self.recognise_walls:
+            check_senses_walls("situation-memory, unless recognise_walls=False,", env)
 
     def hints(self) -> list[str]:
         return ["which moves are blocked"] if self.recognise_walls else []
 
 
-class SituationMemoryAgent(TableAgent):
-    RULE = Rule("situation-memory", SituationMemoryParameters, choose, no_update, reinforce)
+class SituationMemoryAgent(RuleAgent):
+    RULE = built_in(
+        Rule("situation-memory", SituationMemoryParameters, choose, no_update, reinforce)
+    )
+
+
+if TYPE_CHECKING:
+
+    class Memory(Table, SituationMemoryParameters):
+        chain: Integers
+        in_chain: Integers
+        links: int
+        runs: int
+        usual: float
+        latest: Integers

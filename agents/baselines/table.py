@@ -1,35 +1,53 @@
 """A hash table from observations to rows, for the two agents that remember situations."""
 
-from typing import Annotated, ClassVar
+from types import SimpleNamespace
+from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
-from agents.base import RuleAgent
-from agents.parameters import Parameters, State
-from agents.rule import Mind, Vector
-from agents.training import Env
-from gridrobot_env.jit import jitable
-from gridrobot_env.world import BITS
+from agents.parameters import Parameters, State, learned
+from agents.rule import Integers, Matrix, Mind, Vector
+from agents.runtime.interface import interface_of, senses_of
+from agents.runtime.vectors import dense_inputs
+from gridrobot_env.support.checks import InputError
+from gridrobot_env.support.jit import jitable
+from gridrobot_env.world import BITS, scramble
 
 _PROBES = 16
+_FACTOR = np.uint64(0x278DDE6E5FD29F05)
+_CAPACITY = 2**13
+KEY_BITS = 61
+
+
+class Table(Mind):
+    keys: Integers
+    values: Matrix
+    potentials: Vector
 
 
 @jitable
-def key_of(inputs: Vector) -> int:
-    """The observation's signs as a positive integer, with the newest in the highest bits."""
+def key_of(mind: Table, inputs: Vector) -> int:
+    """The observation's signs as a positive integer, with the first in the highest bits.
+
+    If there are places, or too many signs, it is a hash of 62 bits.
+    """
     key = 1
-    for index in range(len(inputs) - 1):
-        key = 2 * key + (inputs[index] > 0)
-    return key
+    for index in range(dense_inputs(mind)):
+        key = (2 * key if index < KEY_BITS else scramble(int(key))) ^ int(inputs[index] > 0)
+    if len(mind.places):
+        key = scramble(scramble(int(key)) ^ int(mind.place))
+    return key or 1
 
 
 @jitable
 def hashed(key: int) -> int:
-    return ((key * 0x278DDE6E5FD29F05) & BITS) >> 30
+    """Unsigned, as a signed product that overflows is undefined in compiled code."""
+    return int(np.int64(np.multiply(np.uint64(key), _FACTOR) & np.uint64(BITS))) >> 30
 
 
 @jitable
-def slot_of(mind: Mind, key: int) -> int:
+def slot_of(mind: Table, key: int) -> int:
     """The row that has this key, or else the one that it should take: an empty one if possible."""
     first = hashed(key)
     for probe in range(_PROBES):
@@ -41,23 +59,35 @@ def slot_of(mind: Mind, key: int) -> int:
 
 class TableParameters(Parameters):
     capacity: Annotated[int, Field(ge=16, le=2**22)] = Field(
-        2**13, description="situations held; in a crowded table a new one replaces an old one"
+        _CAPACITY, description="situations held; in a crowded table a new one replaces an old one"
     )
+
+    @classmethod
+    def defaults_for(cls, env: Any) -> dict[str, Any]:
+        return {"capacity": max(_CAPACITY, 2 * interface_of(env).one_hot)}
 
     def state(self, inputs: int, actions: int) -> State:
         return {
-            "keys": ("i8", (self.capacity,)),
-            "values": ("f8", (self.capacity, actions)),
-            "potentials": ("f8", (actions,)),
+            "keys": learned(self.capacity, dtype=int),
+            "values": learned(self.capacity, actions),
+            "potentials": learned(actions),
         }
 
+    @classmethod
+    def migrate(cls, header: dict[str, Any], arrays: dict[str, Any]) -> None:
+        """At some history lengths, format 1 has all keys in a few rows where none is looked for."""
+        old: Any = SimpleNamespace(keys=arrays["keys"], values=arrays["values"])
+        rows = np.flatnonzero(old.keys).tolist() if header["format"] == 1 else []
+        if any(slot_of(old, old.keys[row]) != row for row in rows):
+            new: Any = SimpleNamespace(keys=0 * old.keys, values=0 * old.values)
+            for row in rows:
+                slot = slot_of(new, old.keys[row])
+                new.keys[slot], new.values[slot] = old.keys[row], old.values[row]
+            arrays.update(vars(new))
 
-class TableAgent(RuleAgent):
-    """An agent with a row of values for each observation, told apart by its signs."""
-
-    GRID_ONLY: ClassVar = True
-
-    def check_env(self, env: Env) -> None:
-        super().check_env(env)
-        if len(self.mind["inputs"]) > 62:
-            raise ValueError(f"{self.rule.name} takes at most 61 inputs")
+    def check_env(self, env: Any) -> None:
+        if interface_of(env).first_number is None and senses_of(env) is None:
+            raise InputError(
+                "a table tells observations apart by their signs, so it needs GridRobot's senses "
+                "or a Discrete observation"
+            )

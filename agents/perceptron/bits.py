@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from agents.rule import Vector
-from gridrobot_env.jit import jitable
+from gridrobot_env.support.jit import compiled_as, jitable
 from gridrobot_env.world import draw
 
 Pattern = Any  # a one-dimensional uint8 array
@@ -147,9 +147,38 @@ def _add_signed(
     return types.none(first, types.float64, second, types.float64, pattern, types.intp), build
 
 
-# Both work only in compiled code.
-# `signed_sum(weights, pattern)` is weights · pattern.
-signed_sum: Callable[[Vector, Pattern], float] = _signed_sum
-# `add_signed(a, f, b, g, pattern, count)` is `a += f * pattern; b += g * pattern` in one pass, for
-# the first `count` entries, which must end in the last byte or just before it.
-add_signed: Callable[[Vector, float, Vector, float, Pattern, int], None] = _add_signed
+def signed_sum(weights: Vector, pattern: Pattern) -> float:
+    """weights · pattern."""
+    return float(weights @ unpack(pattern, len(weights)))
+
+
+def add_signed(
+    first: Vector, factor: float, second: Vector, other: float, pattern: Pattern, count: int
+) -> None:
+    """`first += factor * pattern` and `second += other * pattern`, compiled as one pass.
+
+    Only for the first `count` entries, which must end in the last byte or just before it.
+    """
+    signs = unpack(pattern, count)
+    first[:count] += factor * signs
+    second[:count] += other * signs
+
+
+@compiled_as(signed_sum)
+def _compiled_sum(weights: Vector, pattern: Pattern) -> Callable[..., float]:
+    def in_lanes(weights: Vector, pattern: Pattern) -> float:
+        return float(_signed_sum(weights, pattern))
+
+    return in_lanes
+
+
+@compiled_as(add_signed)
+def _compiled_add(
+    first: Vector, factor: float, second: Vector, other: float, pattern: Pattern, count: int
+) -> Callable[..., None]:
+    def in_lanes(
+        first: Vector, factor: float, second: Vector, other: float, pattern: Pattern, count: int
+    ) -> None:
+        _add_signed(first, factor, second, other, pattern, count)
+
+    return in_lanes

@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
-from agents.mind import streams_of, with_attributes
 from agents.parameters import Parameters, Positive, Rate
 from agents.perceptron import bits, rule
 from agents.rule import Vector
-from agents.storage import Place, reading_agent, stored, write_agent
-from gridrobot_env.checks import real, whole
-from gridrobot_env.jit import kernel
+from agents.runtime.storage import loader, reading_agent, stored, write_agent
+from agents.runtime.streams import streams_of
+from gridrobot_env.support.checks import InputError, real, whole
+from gridrobot_env.support.files import Place
+from gridrobot_env.support.jit import kernel
+from gridrobot_env.support.records import with_attributes
 
 MAX_INPUTS = 100_000
 MAX_WEIGHT = 1e100  # so that no potential's square overflows
@@ -33,11 +35,11 @@ class PerceptronParameters(Parameters):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.tuned and (self.a1 is not None or self.a2 is not None):
-            raise ValueError("with tuned=True, equation 7 sets a1 and a2: give a instead")
+            raise InputError("with tuned=True, equation 7 sets a1 and a2: give a instead")
         if not self.tuned and (self.a is not None or self.reading != "coarse"):
-            raise ValueError("a and reading belong to equation 7: give tuned=True with them")
+            raise InputError("a and reading belong to equation 7: give tuned=True with them")
         if 0 < self.softness < 1e-9:
-            raise ValueError(f"softness must be 0 or at least 1e-09, not {self.softness!r}")
+            raise InputError(f"softness must be 0 or at least 1e-09, not {self.softness!r}")
         return self
 
 
@@ -65,9 +67,9 @@ def numbers(name: str, given: ArrayLike) -> NDArray[Any]:
     try:
         array = np.asarray(given)
     except ValueError:
-        raise ValueError(f"{name} must be an array, with rows of one length") from None
+        raise InputError(f"{name} must be an array, with rows of one length") from None
     if array.dtype.kind not in "iuf":
-        raise ValueError(f"{name} must be numbers, not of the type {array.dtype}")
+        raise InputError(f"{name} must be numbers, not of the type {array.dtype}")
     return array
 
 
@@ -81,14 +83,14 @@ def _packed(patterns: ArrayLike, inputs: int) -> tuple[NDArray[np.uint8], NDArra
     """Checked patterns as bits, and room for their answers."""
     given = numbers("patterns", patterns)
     if not 1 <= given.ndim <= 2 or given.shape[-1] != inputs:
-        raise ValueError(
+        raise InputError(
             f"a pattern has {inputs} inputs, and several are a row each; "
             f"these have the shape {given.shape}"
         )
     rows = given.reshape(-1, inputs)
     if (wrong := np.abs(rows) != 1).any():
         row, column = divmod(int(wrong.argmax()), inputs)
-        raise ValueError(
+        raise InputError(
             f"patterns must be +1 or -1, but input {column} of pattern {row} is {rows[row, column]}"
         )
     return bits.pack(rows), np.empty(given.shape[:-1], np.int64)
@@ -140,7 +142,7 @@ class Perceptron:
     def weights(self, values: ArrayLike) -> None:
         given = numbers("weights", values)
         if given.shape != (self.inputs,) or not (np.abs(given, dtype=float) <= MAX_WEIGHT).all():
-            raise ValueError(f"weights must be {self.inputs} numbers within ±{MAX_WEIGHT:g}")
+            raise InputError(f"weights must be {self.inputs} numbers within ±{MAX_WEIGHT:g}")
         self.weights[:] = given
 
     @property
@@ -178,7 +180,7 @@ class Perceptron:
         share = float(error) if isinstance(error, bool | np.bool_) else error  # of one answer
         error = real("error, the share of wrong answers,", share, 0, 1)
         if not self._answered:
-            raise ValueError("there is nothing to reinforce: call answer first")
+            raise InputError("there is nothing to reinforce: call answer first")
         _reinforce(*self.state, error)
         self._answered = 0
 
@@ -190,12 +192,12 @@ class Perceptron:
         """Write the pupil to exactly this path, with its unfinished period."""
         write_agent(path, *self.__getstate__())
 
-    @classmethod
-    def load(cls, path: Place) -> Self:
+    @loader
+    def load(cls: Any, path: Place) -> Any:
         pupil = cls.__new__(cls)
         with reading_agent(path) as (header, arrays):
             if header["agent"] != "perceptron":
-                raise ValueError(f"it holds the agent {header['agent']!r}, not a perceptron")
+                raise InputError(f"it holds the agent {header['agent']!r}, not a perceptron")
             pupil.__setstate__((header, arrays))
         return pupil
 

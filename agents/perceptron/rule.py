@@ -1,7 +1,7 @@
 """The 2-Hebb rule from section 2 of Stamatescu's "Statistical Features in Learning".
 
 `weights` is the paper's C, and `trace` is the sum of s·x over the period so far. `mind` is a record
-of the type `MIND`. The functions work only in compiled code.
+of the type `MIND`.
 """
 
 import math
@@ -9,21 +9,34 @@ import math
 import numpy as np
 
 from agents.perceptron.bits import Pattern, add_signed, signed_sum
-from agents.rule import Mind, Vector
-from gridrobot_env.jit import jitable
+from agents.rule import Vector
+from gridrobot_env.support.jit import jitable
 from gridrobot_env.world import draw
 
 FIXED, COARSE, PRINTED = range(3)
 RUNNING_RATE = 0.01  # of the running mean of e_q
 
-MIND = np.dtype(
-    [(name, "f8") for name in ("a1", "a2", "a", "mean_error", "noise", "softness")]
-    + [(name, "i8") for name in ("synapses", "tuning", "stream", "periods")]
-)
+
+class Pupil:
+    """The fields of `MIND`."""
+
+    a1: float
+    a2: float
+    a: float
+    mean_error: float
+    noise: float
+    softness: float
+    synapses: int
+    tuning: int
+    stream: int
+    periods: int
+
+
+MIND = np.dtype(list(Pupil.__annotations__.items()))
 
 
 @jitable
-def choose(mind: Mind, weights: Vector, pattern: Pattern) -> float:
+def choose(mind: Pupil, weights: Vector, pattern: Pattern) -> float:
     """Equation 1: the output neuron's activity s. Its sign is the answer."""
     potential = signed_sum(weights, pattern)
     if mind.noise:
@@ -35,14 +48,14 @@ def choose(mind: Mind, weights: Vector, pattern: Pattern) -> float:
 
 @jitable
 def blind_update(
-    mind: Mind, weights: Vector, trace: Vector, pattern: Pattern, activity: float
+    mind: Pupil, weights: Vector, trace: Vector, pattern: Pattern, activity: float
 ) -> None:
     """Equation 3: Hebb's rule on the pupil's own answer, right or wrong."""
     add_signed(weights, mind.a1 * activity, trace, activity, pattern, mind.synapses)
 
 
 @jitable
-def reinforce(mind: Mind, weights: Vector, trace: Vector, error: float) -> None:
+def reinforce(mind: Pupil, weights: Vector, trace: Vector, error: float) -> None:
     """Equation 4: the share of wrong answers, e_q, weakens all the period's associations alike."""
     if mind.tuning == PRINTED:  # a1 is needed before e_q is known, so it lags by a period
         tune(mind, error)
@@ -57,7 +70,7 @@ def reinforce(mind: Mind, weights: Vector, trace: Vector, error: float) -> None:
 
 
 @jitable
-def tune(mind: Mind, error: float) -> None:
+def tune(mind: Pupil, error: float) -> None:
     """Equation 7."""
     mind.a1 = mind.a / 2 * error * (error + mind.a / 2)
     mind.a2 = mind.a * error
@@ -70,7 +83,7 @@ def sign(potential: float) -> float:
 
 
 @jitable
-def bell(mind: Mind) -> float:
+def bell(mind: Pupil) -> float:
     """Nearly normal noise of variance 1: a sum of four uniform numbers, which rounds alike on
     every processor, as a logarithm need not."""
     bits = draw(mind)

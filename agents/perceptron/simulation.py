@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from agents.mind import streams_of
 from agents.perceptron import bits, rule
 from agents.perceptron.pupil import MAX_INPUTS, Perceptron, frozen_answers
 from agents.perceptron.theory import disagreement
 from agents.rule import Vector
-from gridrobot_env.checks import one_of, real, whole
-from gridrobot_env.jit import kernel
+from agents.runtime.streams import streams_of
+from gridrobot_env.support.checks import InputError, one_of, real, whole
+from gridrobot_env.support.jit import kernel
 from gridrobot_env.world import BITS, draw
 
 MAX_PERIOD = 10_000
@@ -147,11 +147,11 @@ class Teacher:
         periods = whole("periods", periods, 1, MAX_PERIODS)
         tests = whole("tests", tests, 0, MAX_TESTS)
         if not isinstance(pupil, Perceptron):
-            raise ValueError(f"the pupil must be a Perceptron, not {pupil!r}")
+            raise InputError(f"the pupil must be a Perceptron, not {pupil!r}")
         if pupil.inputs != self.inputs:
-            raise ValueError(f"the pupil has {pupil.inputs} inputs, the teacher {self.inputs}")
+            raise InputError(f"the pupil has {pupil.inputs} inputs, the teacher {self.inputs}")
         if pupil.answered:
-            raise ValueError("the pupil is in the middle of a period: call reinforce first")
+            raise InputError("the pupil is in the middle of a period: call reinforce first")
 
         lesson = (*pupil.state, self._lessons, self._weights, self._pattern, period)
         at_once = _INPUTS_AT_ONCE // (period * max(self.inputs, 100))
@@ -165,7 +165,7 @@ class Teacher:
     def _record(self, pupil: Perceptron, tests: int) -> tuple[int, float, float, float, float]:
         length = _length(pupil.weights)
         if not math.isfinite(length):
-            raise ValueError("the pupil's weights are not finite")
+            raise InputError("the pupil's weights are not finite")
         scale = length or 1e-100  # a pupil without weights answers by its threshold alone
         overlap = float((pupil.weights * self._weights[: self.inputs]).sum()) / scale
         overlap = min(max(overlap, -1.0), 1.0)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.integrate import solve_ivp
 from scipy.special import owens_t
 
-from gridrobot_env.checks import real, whole
+from gridrobot_env.support.checks import InputError, real, whole
 
 _HEBB = math.sqrt(2 / math.pi)  # the mean size of a standard normal potential
 
@@ -70,7 +70,7 @@ def large_n(
     start = real("error", error, 1e-6, 1 - 1e-6), real("length", length, 1e-3, 1e6)
     at = np.asarray(times, float)
     if at.ndim != 1 or not (at.size and at[0] >= 0 and at[-1] <= 1e12 and all(np.diff(at) > 0)):
-        raise ValueError("times must be a list of rising numbers from 0 to 1e+12")
+        raise InputError("times must be a list of rising numbers from 0 to 1e+12")
 
     # In these variables no trial step can leave the range of ε or make w negative.
     def slopes(time: float, state: Any) -> tuple[float, float]:
@@ -82,7 +82,7 @@ def large_n(
     logs = np.log([start[0] / (1 - start[0]), start[1]])
     found = solve_ivp(slopes, (0, max(at[-1], 1e-9)), logs, "LSODA", at, rtol=1e-8, atol=1e-9)
     if not found.success:
-        raise ValueError(f"the equations cannot be integrated from this start: {found.message}")
+        raise InputError(f"the equations cannot be integrated from this start: {found.message}")
     odds, lengths = np.exp(found.y)
     return odds / (1 + odds), lengths
 
@@ -119,7 +119,7 @@ def error_floor(teacher: ArrayLike, ratio: float, period: int) -> float:
     ratio, period = real("ratio", ratio, 0, 1e3), whole("period", period, 1, 10_000)
     weights = np.asarray(teacher, float)
     if weights.ndim != 1 or not 0 < (length := np.linalg.norm(weights)) < math.inf:
-        raise ValueError("teacher must be a list of finite weights, not all zero")
+        raise InputError("teacher must be a list of finite weights, not all zero")
     unit = weights / length
     sideways = float(np.linalg.norm(unit**3 - unit * (unit**4).sum())) / 3
     gain = 2 * period * sideways / math.pi

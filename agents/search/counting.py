@@ -8,7 +8,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
+
+from gridrobot_env.support.jit import compiled_as
 
 
 def count_below(table: Any, row: int, point: float) -> int:
@@ -37,7 +39,7 @@ def _count(typing: Any, table: Any, row: Any, point: Any) -> Any:
     return types.int64(table, types.int64, types.float64), build
 
 
-@overload(count_below, jit_options={"forceinline": True})
+@compiled_as(count_below)
 def _compiled(table: Any, row: int, point: float) -> Callable[..., int] | None:
     def in_one(table: Any, row: int, point: float) -> int:
         return int(_count(table, row, point))

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.parameters import State
-from agents.rule import Mind
+from agents.parameters import Slot, learned
+from agents.rule import Integers, Matrix, Mind, Vector
 from agents.search.programs import FOR_EVER, JUMP, arguments, codes_at
-from gridrobot_env.jit import jitable
+from gridrobot_env.support.checks import InputError
+from gridrobot_env.support.jit import jitable
 
 TIMES = JUMP + 1
 TARGETS = TIMES + FOR_EVER
@@ -22,22 +23,33 @@ LAST_PHASE = 2.0**900
 LONGEST_ALLOWANCE = 2**62
 
 
+class Enumeration(Mind):
+    c: float
+    matrix: Matrix
+    ranked_codes: Integers  # each address's codes, likeliest first
+    ranked_chances: Matrix
+    phase: float  # T
+    trial: Integers
+    trial_length: int
+    trial_ranks: Integers
+    shares: Vector  # P·T/c of the trial's beginnings, the empty one first
+    allowance: int
+
+
 def matrix_shape(length: int) -> tuple[int, int]:
     return length, TARGETS + length - 1
 
 
-def enumeration_state(length: int) -> State:
+def enumeration_state(length: int) -> dict[str, Slot]:
     ranks = (length, codes_at(length - 1))
     return {
-        "matrix": ("f8", matrix_shape(length)),
-        "ranked_codes": ("i8", ranks),  # each address's codes, likeliest first
-        "ranked_chances": ("f8", ranks),
-        "phase": "f8",  # T
-        "trial": ("i8", (length,)),
-        "trial_length": "i8",
-        "trial_ranks": ("i8", (length,)),
-        "shares": ("f8", (length + 1,)),  # P·T/c of the trial's beginnings, the empty one first
-        "allowance": "i8",
+        "matrix": learned(*matrix_shape(length)),
+        "ranked_codes": learned(*ranks, dtype=int),
+        "ranked_chances": learned(*ranks),
+        "phase": learned(),
+        **dict.fromkeys(("trial", "trial_ranks"), learned(length, dtype=int)),
+        **dict.fromkeys(("trial_length", "allowance"), learned(dtype=int)),
+        "shares": learned(length + 1),
     }
 
 
@@ -72,7 +84,7 @@ def favour(row: Any, code: int, gamma: float) -> None:
 
 
 @jitable
-def start_search(mind: Mind) -> None:
+def start_search(mind: Enumeration) -> None:
     """Rank the codes by the matrix as it is now, and take the first phase's first program."""
     for address in range(len(mind.matrix)):
         codes, chances = mind.ranked_codes[address], mind.ranked_chances[address]
@@ -87,7 +99,7 @@ def start_search(mind: Mind) -> None:
 
 
 @jitable
-def _start_phase(mind: Mind) -> None:
+def _start_phase(mind: Enumeration) -> None:
     """Double T, starting from 1, until there is a program to try."""
     while True:
         mind.phase = min(max(1.0, 2 * mind.phase), LAST_PHASE)
@@ -95,11 +107,11 @@ def _start_phase(mind: Mind) -> None:
         if _place(mind, 0, 0):
             return
         if mind.phase == LAST_PHASE:
-            raise ValueError("the matrix gives no instruction a chance at address 0")
+            raise InputError("the matrix gives no instruction a chance at address 0")
 
 
 @jitable
-def next_trial(mind: Mind) -> None:
+def next_trial(mind: Enumeration) -> None:
     """Go on to the phase's next program, or after its last to the next phase."""
     length = mind.trial_length
     if length < len(mind.trial) and _place(mind, length, 0):
@@ -112,7 +124,7 @@ def next_trial(mind: Mind) -> None:
 
 
 @jitable
-def _place(mind: Mind, address: int, rank: int) -> bool:
+def _place(mind: Enumeration, address: int, rank: int) -> bool:
     """End the trial program with the code of this rank, unless its share is under one step."""
     share = mind.shares[address] * mind.ranked_chances[address, rank]
     if share < 1:

@@ -3,27 +3,66 @@
 Each trial of a program is a run in the environment.
 """
 
-from typing import ClassVar
+from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 from pydantic import Field
 
-from agents.parameters import Parameters, Range, State
-from agents.rule import GIVE_UP, GREEDY, LEARNING, Mind, Rule, Run, Vector, no_update, uniform
+from agents.parameters import Parameters, Range, State, carried, learned
+from agents.rule import (
+    GIVE_UP,
+    GREEDY,
+    LEARNING,
+    Integers,
+    Rule,
+    Run,
+    Vector,
+    built_in,
+    no_update,
+    uniform,
+)
+from agents.runtime.interface import check_senses_walls
+from agents.runtime.stack import (
+    MAX_CAPACITY,
+    Stack,
+    begin,
+    check_stack,
+    elapse,
+    evaluate,
+    remember,
+    stack_state,
+)
+from agents.runtime.storage import check_range
 from agents.search.enumeration import (
+    LAST_PHASE,
     LONGEST_ALLOWANCE,
+    Enumeration,
     enumeration_state,
     favour,
     matrix_shape,
     next_trial,
     start_search,
+    uniform_matrix,
 )
-from agents.search.programs import ADDRESS, EXECUTED, HEADING, JUMP, TAKEN, TIME, WALKING, next_move
-from agents.search.stack import MAX_CAPACITY, begin, elapse, evaluate, remember, stack_state
-from gridrobot_env.jit import jitable
+from agents.search.programs import (
+    ADDRESS,
+    EXECUTED,
+    HEADING,
+    JUMP,
+    TAKEN,
+    TIME,
+    WALKING,
+    codes_at,
+    next_move,
+)
+from gridrobot_env.support.checks import InputError
+from gridrobot_env.support.jit import jitable
 
 
 @jitable
-def choose(mind: Mind, inputs: Vector) -> int:
+def choose(mind: Searcher, inputs: Vector) -> int:
     """The next move of the program on trial, or else of the one that was found."""
     state = mind.working
     if mind.mode != LEARNING:
@@ -34,7 +73,7 @@ def choose(mind: Mind, inputs: Vector) -> int:
 
 
 @jitable
-def _frozen_move(mind: Mind, inputs: Vector) -> int:
+def _frozen_move(mind: Searcher, inputs: Vector) -> int:
     """A frozen run cannot give up: with no program, or past its end, the robot walks at random."""
     state, move = mind.working, GIVE_UP
     # The state comes from the caller of `predict`, and may be another program's.
@@ -48,14 +87,14 @@ def _frozen_move(mind: Mind, inputs: Vector) -> int:
 
 
 @jitable
-def search(mind: Mind, run: Run) -> None:
+def search(mind: Searcher, run: Run) -> None:
     """The reinforcement of plain search."""
-    if _judge(mind, run):
+    if _review_run(mind, run):
         next_trial(mind)
 
 
 @jitable
-def search_and_adapt(mind: Mind, run: Run) -> None:
+def search_and_adapt(mind: Searcher, run: Run) -> None:
     """The stack's time is that of searching, and its reward 1 for each program found.
 
     The matrix has no part in what a found program goes on to earn.
@@ -64,7 +103,7 @@ def search_and_adapt(mind: Mind, run: Run) -> None:
         elapse(mind, mind.working[TIME], 0.0 if run.failed else 1.0)
         if not run.failed:
             _adapt(mind)
-    if not _judge(mind, run):
+    if not _review_run(mind, run):
         return
     if mind.stack and mind.search_steps >= mind.patience and evaluate(mind, mind.matrix):
         start_search(mind)
@@ -73,7 +112,7 @@ def search_and_adapt(mind: Mind, run: Run) -> None:
 
 
 @jitable
-def _judge(mind: Mind, run: Run) -> bool:
+def _review_run(mind: Searcher, run: Run) -> bool:
     """Keep a program that arrived, and drop one that no longer does. True after a failed trial."""
     mind.instructions += mind.working[EXECUTED]
     if not mind.searching:
@@ -92,13 +131,13 @@ def _judge(mind: Mind, run: Run) -> bool:
 
 
 @jitable
-def search_anew(mind: Mind) -> None:
+def search_anew(mind: Searcher) -> None:
     mind.searching, mind.search_steps, mind.trials = True, 0, 0
     start_search(mind)
 
 
 @jitable
-def _adapt(mind: Mind) -> None:
+def _adapt(mind: Searcher) -> None:
     """One modification process: make the program on trial likelier."""
     if mind.stack and not begin(mind, mind.matrix, mind.trial_length):
         return
@@ -119,11 +158,31 @@ class LevinParameters(Parameters):
         counts = ("found_length", "failures", "solved", "search_steps", "trials", "instructions")
         return {
             **enumeration_state(self.max_length),
-            **dict.fromkeys((*counts, "board"), "i8"),
-            "searching": "?",
-            "found": ("i8", (self.max_length,)),
-            "working": ("i8", (TAKEN + self.max_length,)),
+            **dict.fromkeys((*counts, "board"), learned(dtype=int)),
+            "searching": learned(dtype=bool),
+            "found": learned(self.max_length, dtype=int),
+            "working": carried(TAKEN + self.max_length, dtype=int),
         }
+
+    def check_env(self, env: Any) -> None:
+        check_senses_walls("Levin search", env)
+        if env.unwrapped.settings.reward_delay:
+            raise InputError(
+                "Levin search cannot wait for a delayed reward: a trial ends with its program"
+            )
+
+    def check_loaded(self, mind: Any) -> None:
+        length = self.max_length
+        check_range(mind, "trial_length", 1, length)
+        check_range(mind, "found_length", 0 if mind["searching"] else 1, length)
+        check_range(mind, "allowance", 1, LONGEST_ALLOWANCE)
+        check_range(mind, "phase", 1, LAST_PHASE)
+        for name in ("matrix", "ranked_chances"):
+            check_range(mind, name, 0, 1 + 1e-9)
+        limits = np.array([codes_at(address) for address in range(length)])
+        for name in ("trial", "found", "trial_ranks", "ranked_codes"):
+            if not ((mind[name].T >= 0) & (limits > mind[name].T)).all():
+                raise InputError(f"the file is damaged: {name} holds an impossible instruction")
 
     def hints(self) -> list[str]:
         return ["what the sensors mean", "when the board changes", "may end a run early"]
@@ -141,8 +200,40 @@ class AdaptiveLevinParameters(LevinParameters):
 
     def state(self, inputs: int, actions: int) -> State:
         shape = matrix_shape(self.max_length)
-        return super().state(inputs, actions) | stack_state(self.capacity * self.stack, shape)
+        return {**super().state(inputs, actions), **stack_state(self.capacity * self.stack, shape)}
+
+    def check_loaded(self, mind: Any) -> None:
+        super().check_loaded(mind)
+        check_stack(mind)
 
 
-LEVIN = Rule("levin", LevinParameters, choose, no_update, search)
-ADAPTIVE = Rule("adaptive-levin", AdaptiveLevinParameters, choose, no_update, search_and_adapt)
+def initialise(mind: Searcher, rng: Any) -> None:
+    mind.matrix = uniform_matrix(len(mind.matrix))
+    search_anew(mind)
+
+
+LEVIN = built_in(Rule("levin", LevinParameters, choose, no_update, search, initialise=initialise))
+ADAPTIVE = built_in(
+    Rule(
+        "adaptive-levin",
+        AdaptiveLevinParameters,
+        choose,
+        no_update,
+        search_and_adapt,
+        initialise=initialise,
+    )
+)
+
+
+if TYPE_CHECKING:
+
+    class Searcher(Enumeration, Stack, AdaptiveLevinParameters):
+        working: Integers
+        found: Integers
+        found_length: int
+        searching: bool
+        failures: int
+        solved: int
+        search_steps: int
+        trials: int
+        instructions: int

@@ -7,17 +7,27 @@ instructions change the policy or say when it is judged, so the policy decides h
 A row of `policy` is cumulative, which lets a draw do without branches.
 """
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from agents.parameters import Parameters, State
-from agents.rule import GREEDY, LEARNING, Mind
+from agents.parameters import Parameters, Slot, carried, learned
+from agents.rule import GREEDY, LEARNING, Integers, Matrix
+from agents.runtime.stack import (
+    MAX_CAPACITY,
+    Stack,
+    begin,
+    check_stack,
+    evaluate,
+    remember,
+    stack_state,
+)
 from agents.search.counting import count_below
-from agents.search.stack import MAX_CAPACITY, begin, evaluate, remember, stack_state
-from gridrobot_env.jit import jitable
+from gridrobot_env.support.jit import jitable
 from gridrobot_env.world import draw
 
 # Each instruction with its number of arguments.
@@ -54,7 +64,7 @@ def arities(*task: int) -> NDArray[np.int64]:
 
 
 @jitable
-def execute(mind: Mind, arity: Any) -> tuple[int, int, int]:
+def execute(mind: Machine, arity: Any) -> tuple[int, int, int]:
     """Draw an instruction, and carry it out unless it is the task's.
 
     Returns it with its first two arguments.
@@ -105,7 +115,7 @@ def execute(mind: Mind, arity: Any) -> tuple[int, int, int]:
 
 
 @jitable
-def _draw_four(mind: Mind, start: int) -> tuple[int, int, int, int]:
+def _draw_four(mind: Machine, start: int) -> tuple[int, int, int, int]:
     """Drawing arguments that will not be needed is quicker than waiting to know their number."""
     if mind.mode == GREEDY:
         first, second = _likeliest(mind, start), _likeliest(mind, start + 1)
@@ -117,18 +127,18 @@ def _draw_four(mind: Mind, start: int) -> tuple[int, int, int, int]:
 
 
 @jitable
-def _wrap(mind: Mind, cell: int) -> int:
+def _wrap(mind: Machine, cell: int) -> int:
     """The last cell is followed by the first."""
     return cell if cell < len(mind.policy) else cell - len(mind.policy)
 
 
 @jitable
-def _draw(mind: Mind, cell: int, bits: int) -> int:
+def _draw(mind: Machine, cell: int, bits: int) -> int:
     return count_below(mind.policy, _wrap(mind, cell), ((bits & 2**_BITS - 1) + 0.5) / 2**_BITS)
 
 
 @jitable
-def _likeliest(mind: Mind, cell: int) -> int:
+def _likeliest(mind: Machine, cell: int) -> int:
     row, best = mind.policy[_wrap(mind, cell)], 0
     for value in range(1, len(row)):
         if chance(row, value) > chance(row, best) + 1e-12:  # equal chances differ by rounding
@@ -142,29 +152,29 @@ def chance(row: Any, value: int) -> float:
 
 
 @jitable
-def fetch(mind: Mind, register: int) -> int:
+def fetch(mind: Machine, register: int) -> int:
     return int(mind.working[REGISTERS + register % (len(mind.working) - REGISTERS)])
 
 
 @jitable
-def store(mind: Mind, register: int, value: int) -> None:
+def store(mind: Machine, register: int, value: int) -> None:
     place = REGISTERS + register % (len(mind.working) - REGISTERS)
     mind.working[place] = max(-LARGEST, min(value, LARGEST))
 
 
 @jitable
-def _jump_if(mind: Mind, taken: bool, target: int) -> None:
+def _jump_if(mind: Machine, taken: bool, target: int) -> None:
     mind.working[POINTER] += taken * (target % len(mind.policy) - mind.working[POINTER])
 
 
 @jitable
-def _cell(mind: Mind, high: int, low: int) -> int:
+def _cell(mind: Machine, high: int, low: int) -> int:
     """Two arguments name a cell, as two digits."""
     return int((high * mind.policy.shape[1] + low) % len(mind.policy))
 
 
 @jitable
-def _modify(mind: Mind, cell: int, value: int, factor: float, upwards: bool) -> None:
+def _modify(mind: Machine, cell: int, value: int, factor: float, upwards: bool) -> None:
     """Raise a chance, p → 1 − f·(1 − p), or lower it, p → f·p. The others keep their ratios."""
     # `begin` may restore the row, so it comes before reading it.
     if not mind.modifying and not begin(mind, mind.policy, 1):
@@ -180,7 +190,7 @@ def _modify(mind: Mind, cell: int, value: int, factor: float, upwards: bool) -> 
 
 
 @jitable
-def count_payoff(mind: Mind) -> None:
+def count_payoff(mind: Machine) -> None:
     """A process that has ended is evaluated at the next payoff. Until then none can start."""
     if mind.waiting:
         mind.waiting = False
@@ -193,15 +203,18 @@ class MachineParameters(Parameters):
     self_modification: bool = Field(True, description="false: the policy stays as it is")
     capacity: int = Field(10_000, ge=1, le=MAX_CAPACITY, description="rows that the stack holds")
 
-    def machine_state(self, task_instructions: int) -> State:
+    def machine_state(self, task_instructions: int) -> dict[str, Slot]:
         shape = (self.cells, TASK + task_instructions)
         return {
-            "policy": ("f8", shape),
-            "working": ("i8", (REGISTERS + self.registers,)),
-            "waiting": "?",
-            "instructions": "i8",
+            "policy": learned(*shape),
+            "working": carried(REGISTERS + self.registers, dtype=int),
+            "waiting": learned(dtype=bool),
+            "instructions": learned(dtype=int),
             **stack_state(self.capacity, shape),
         }
+
+    def check_loaded(self, mind: Any) -> None:
+        check_stack(mind)
 
 
 def make_uniform(policy: NDArray[np.float64]) -> None:
@@ -212,7 +225,7 @@ def chances_of(policy: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.diff(policy, prepend=0.0)
 
 
-def describe_policy(mind: Mind, task: list[str]) -> str:
+def describe_policy(mind: Any, task: list[str]) -> str:
     """The stack's counts, and each cell in which one value is likelier than all others together."""
     names, chances = [*INSTRUCTIONS, *task], chances_of(mind["policy"])
     lines = [f"{mind['blocks']:,} of {mind['begun']:,} modification processes survive."]
@@ -220,3 +233,12 @@ def describe_policy(mind: Mind, task: list[str]) -> str:
         value = chances[cell].argmax()
         lines.append(f"cell {cell}: {value} ({names[value]}), chance {chances[cell, value]:.2f}")
     return "\n".join(lines)
+
+
+if TYPE_CHECKING:
+
+    class Machine(Stack, MachineParameters):
+        policy: Matrix
+        working: Integers
+        waiting: bool
+        instructions: int

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from agents.rule import GIVE_UP, Vector
-from gridrobot_env.jit import jitable
+from gridrobot_env.support.jit import jitable
 
 # Sides as quarter turns to the right of the heading.
 AHEAD, RIGHT, LEFT = 0, 1, 3

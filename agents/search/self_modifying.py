@@ -1,11 +1,17 @@
 """The agent `self-modifying`: the machine, with an instruction for each action and one to sense."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.base import RuleAgent
 from agents.parameters import State
-from agents.rule import GREEDY, Mind, Rule, Run, Vector, uniform
+from agents.rule import GREEDY, Rule, Run, Vector, built_in, uniform
+from agents.runtime.agent import RuleAgent
+from agents.runtime.interface import senses_of
+from agents.runtime.stack import Checkpoint, elapse, survivors
 from agents.search.machine import (
     POINTER,
     TASK,
@@ -18,9 +24,11 @@ from agents.search.machine import (
     make_uniform,
     store,
 )
-from agents.search.stack import Checkpoint, check_stack, elapse, survivors
-from gridrobot_env.checks import whole
-from gridrobot_env.jit import jitable
+from gridrobot_env.support.checks import InputError, whole
+from gridrobot_env.support.jit import jitable
+
+if TYPE_CHECKING:
+    from agents.search.machine import Machine
 
 SENSE, ACT = TASK, TASK + 1
 _ARITIES = arities(2, 0)
@@ -31,7 +39,7 @@ MOST_ACTIONS = 100
 
 
 @jitable
-def choose(mind: Mind, inputs: Vector) -> int:
+def choose(mind: Machine, inputs: Vector) -> int:
     """Execute instructions until one of them is an action."""
     if not 0 <= mind.working[POINTER] < len(mind.policy):  # a state given to `predict`
         mind.working[POINTER] = 0
@@ -45,27 +53,47 @@ def choose(mind: Mind, inputs: Vector) -> int:
 
 
 @jitable
-def collect(mind: Mind, inputs: Vector, action: int, bumped: bool, reward: float) -> None:
+def collect(mind: Machine, inputs: Vector, action: int, bumped: bool, reward: float) -> None:
     elapse(mind, 0, reward)
 
 
 @jitable
-def end_run(mind: Mind, run: Run) -> None:
+def end_run(mind: Machine, run: Run) -> None:
     count_payoff(mind)
+
+
+def initialise(mind: Machine, rng: Any) -> None:
+    make_uniform(mind.policy)
 
 
 class SelfModifyingParameters(MachineParameters):
     def state(self, inputs: int, actions: int) -> State:
         return self.machine_state(1 + whole("the number of actions", actions, 1, MOST_ACTIONS))
 
+    def check_env(self, env: Any) -> None:
+        """An argument has as many values as there are instructions, and names an input."""
+        senses, reach = senses_of(env), ACT + int(env.action_space.n)
+        for name, block in senses.blocks.items() if senses else ():
+            if block.first >= reach:
+                raise InputError(
+                    f"self-modifying reads only its first {reach} inputs, so it cannot use {name}: "
+                    "shorten the history, or leave out the senses before it"
+                )
+
 
 class SelfModifyingAgent(RuleAgent):
     """A policy whose own instructions change it, under the success-story stack."""
 
-    RULE = Rule("self-modifying", SelfModifyingParameters, choose, collect, end_run)
-
-    def prepare(self) -> None:
-        make_uniform(self.mind["policy"])
+    RULE = built_in(
+        Rule(
+            "self-modifying",
+            SelfModifyingParameters,
+            choose,
+            collect,
+            end_run,
+            initialise=initialise,
+        )
+    )
 
     @property
     def policy(self) -> NDArray[np.float64]:
@@ -79,6 +107,3 @@ class SelfModifyingAgent(RuleAgent):
     def describe(self) -> str:
         actions = [f"act-{action}" for action in range(self.sizes[1])]
         return describe_policy(self.mind, ["sense", *actions])
-
-    def check_loaded(self) -> None:
-        check_stack(self.mind)

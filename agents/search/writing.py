@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.mind import new_mind, streams_of
-from agents.parameters import State
-from agents.rule import Mind
+from agents.parameters import State, learned
+from agents.runtime.stack import Checkpoint, elapse, survivors
+from agents.runtime.state import layout_of
+from agents.runtime.streams import streams_of
 from agents.search.machine import (
     TASK,
     MachineParameters,
@@ -24,9 +25,8 @@ from agents.search.machine import (
     make_uniform,
     store,
 )
-from agents.search.stack import Checkpoint, elapse, survivors
-from gridrobot_env.checks import whole
-from gridrobot_env.jit import kernel
+from gridrobot_env.support.checks import whole
+from gridrobot_env.support.jit import kernel
 
 VARIABLES = 30
 PERIOD = 1000
@@ -35,7 +35,8 @@ _ARITIES = arities(2, 2)
 _CHUNK = 1000  # payoffs between returns to Python, which lets Ctrl-C through
 
 
-def _work(mind: Mind, payoffs: Any) -> None:
+def _work(minds: Any, payoffs: Any) -> None:
+    mind = minds[0]
     variables = mind.variables
     for number in range(len(payoffs)):
         mind.due += PERIOD
@@ -63,7 +64,10 @@ def _compiled(mind: np.dtype[Any]) -> Any:
 
 class WritingParameters(MachineParameters):
     def state(self, inputs: int, actions: int) -> State:
-        return self.machine_state(2) | {"variables": ("i8", (VARIABLES,)), "due": "i8"}
+        return self.machine_state(2) | {
+            "variables": learned(VARIABLES, dtype=int),
+            "due": learned(dtype=int),
+        }
 
 
 class WritingTask:
@@ -71,15 +75,19 @@ class WritingTask:
 
     def __init__(self, seed: int | None = None, **parameters: Any) -> None:
         self.parameters = WritingParameters.checked(parameters)
-        self.mind: Mind = new_mind(self.parameters, 1, 1)[0]
+        self._minds = layout_of(self.parameters, 1, 1).new_mind()
         (self.mind["stream"],) = streams_of(seed, 1)
         make_uniform(self.mind["policy"])
+
+    @property
+    def mind(self) -> Any:
+        return self._minds[0]
 
     def run(self, payoffs: int) -> NDArray[np.uint8]:
         """Live on for this many payoffs, and return them."""
         paid = np.empty(whole("payoffs", payoffs, 0, 10**9), np.uint8)
         for first in range(0, len(paid), _CHUNK):
-            _compiled(self.mind.dtype)(self.mind, paid[first : first + _CHUNK])
+            _compiled(self.mind.dtype)(self._minds, paid[first : first + _CHUNK])
         return paid
 
     @property

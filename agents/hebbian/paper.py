@@ -1,52 +1,57 @@
 """The robot's rule from section 3 of Stamatescu's "Statistical Features in Learning"."""
 
+from __future__ import annotations
+
 import math
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from agents.parameters import Parameters, Positive, Range, Rate, State
-from agents.rule import Mind, Rule, Run, Vector, softmax_winner
-from agents.search.guarded import StackOption
-from agents.vectors import add_scaled, dot
-from gridrobot_env.jit import jitable
+from agents.parameters import Parameters, Positive, Range, Rate, State, learned, scratch
+from agents.rule import Matrix, Mind, Rule, Run, Vector, built_in, softmax_winner
+from agents.runtime.stack import StackOption
+from agents.runtime.vectors import add_inputs, touched, touched_count, weigh
+from gridrobot_env.single import GridRobotEnv
+from gridrobot_env.support.checks import InputError
+from gridrobot_env.support.jit import jitable
 
 
 @jitable
-def choose(net: Mind, inputs: Vector) -> int:
+def choose(net: Net, inputs: Vector) -> int:
     """The winner takes all, and is drawn by the motor neurons' potentials."""
     for action in range(len(net.weights)):
-        net.potentials[action] = dot(net.weights[action], inputs)
+        net.potentials[action] = weigh(net, net.weights[action], inputs)
     return softmax_winner(net, net.potentials, net.noise)
 
 
 @jitable
-def blind_update(net: Mind, inputs: Vector, winner: int, bumped: bool, reward: float) -> None:
+def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: float) -> None:
     """Step 4a: Hebb's rule on the present activity. A bump reverses the winner's state."""
     activity = -1.0 if bumped else 1.0
-    add_scaled(net.weights[winner], net.a1 * activity, inputs)
-    add_scaled(net.trace[winner], activity if net.signed_trace else 1.0, inputs)
+    add_inputs(net, net.weights[winner], net.a1 * activity, inputs)
+    add_inputs(net, net.trace[winner], activity if net.signed_trace else 1.0, inputs)
     if net.ising_losers:
         for loser in range(len(net.weights)):
             if loser != winner:
-                add_scaled(net.weights[loser], -net.a1, inputs)
-                add_scaled(net.trace[loser], -1.0, inputs)
+                add_inputs(net, net.weights[loser], -net.a1, inputs)
+                add_inputs(net, net.trace[loser], -1.0, inputs)
 
 
 @jitable
-def reinforce(net: Mind, run: Run) -> None:
+def reinforce(net: Net, run: Run) -> None:
     """Step 4b: one number strengthens or weakens all the run's associations alike."""
     signal = net.a2 * success(net, run)
     signal *= net.on_success if signal > 0 else net.on_failure
     for action in range(len(net.weights)):
-        add_scaled(net.weights[action], signal, net.trace[action])
-        for index in range(len(net.inputs)):
+        for entry in range(touched_count(net)):
+            index = touched(net, entry)
+            net.weights[action, index] += signal * net.trace[action, index]
             net.trace[action, index] = 0
 
 
 @jitable
-def success(net: Mind, run: Run) -> float:
-    """By how much a run beat the margin: in steps on GridRobot, elsewhere in scaled return."""
+def success(net: Net, run: Run) -> float:
+    """By how much a run beat the margin: in steps, or in return where that tells no steps."""
     if not run.shortest:
         return net.scale * (run.total - net.margin)
     return net.scale * ((1.2 * run.shortest if math.isnan(net.margin) else net.margin) - run.cost)
@@ -70,17 +75,38 @@ class HebbianParameters(StackOption, Signs):
     signed_trace: bool = Field(False, description="the trace takes a bump's reversed sign")
     ising_losers: bool = Field(False, description="losing motor neurons are at -1, not silent")
 
-    per_run = ("trace",)
     search_space: ClassVar = {"a1": Range(1e-4, 0.3, log=True), "a2": Range(1e-6, 0.1, log=True)}
 
     def state(self, inputs: int, actions: int) -> State:
-        layer = ("f8", (actions, inputs))
-        own: State = {"weights": layer, "trace": layer, "potentials": ("f8", (actions,))}
-        return own | self.stack_fields(inputs, actions)
+        return {
+            "weights": learned(actions, inputs),
+            "potentials": learned(actions),
+            "trace": scratch(actions, inputs),
+        }
+
+    def check_env(self, env: Any) -> None:
+        core = env.unwrapped
+        if isinstance(core, GridRobotEnv) and core.settings.reward != "sparse":
+            if self.margin is not None and self.margin <= 0:
+                raise InputError(f"on GridRobot, margin is a number of steps, not {self.margin}")
+        elif self.margin is None:
+            raise InputError(
+                "this reward tells no steps, so give margin=: the return that counts as neither "
+                "good nor bad"
+            )
 
     def hints(self) -> list[str]:
         source = "from the shortest path" if self.margin is None else "set by hand"
         return [f"a margin {source}", "bumped"]
 
 
-PAPER = Rule("hebbian", HebbianParameters, choose, blind_update, reinforce)
+PAPER = built_in(Rule("hebbian", HebbianParameters, choose, blind_update, reinforce))
+
+
+if TYPE_CHECKING:
+
+    class Net(Mind, HebbianParameters):
+        weights: Matrix
+        trace: Matrix
+        potentials: Vector
+        margin: float

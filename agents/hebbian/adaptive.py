@@ -4,21 +4,23 @@ Each weight changes only through its own two neurons and signals common to all. 
 knows whether it won, and what chance it had.
 """
 
-from typing import Any, ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
-from agents.hebbian import Signs
-from agents.network import CodedLayer, associate, excite
-from agents.parameters import Range, Rate, Share, State
-from agents.rule import Mind, Rule, Run, Vector, softmax_winner
-from agents.search.guarded import StackOption
-from gridrobot_env.jit import jitable
+from agents.hebbian.paper import Signs
+from agents.parameters import Range, Rate, Share, State, carried, learned, scratch
+from agents.rule import Integers, Matrix, Rule, Run, Vector, built_in, softmax_winner
+from agents.runtime.network import CodedLayer, Layer, associate, excite
+from agents.runtime.stack import StackOption
 from gridrobot_env.single import GridRobotEnv
+from gridrobot_env.support.jit import jitable
 
 
 @jitable
-def choose(net: Mind, inputs: Vector) -> int:
+def choose(net: Net, inputs: Vector) -> int:
     """As in the paper, but the last winner's threshold is still lowered: moves tend to go on."""
     excite(net, net.weights, inputs)
     if 0 < net.working[0] <= len(net.weights):
@@ -29,7 +31,7 @@ def choose(net: Mind, inputs: Vector) -> int:
 
 
 @jitable
-def blind_update(net: Mind, inputs: Vector, winner: int, bumped: bool, reward: float) -> None:
+def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: float) -> None:
     """Habituation: a move weakens its link to the walls in view, most of all if it bumps.
 
     So a robot that is stuck or circling tries something else within the same run.
@@ -46,7 +48,7 @@ def blind_update(net: Mind, inputs: Vector, winner: int, bumped: bool, reward: f
 
 
 @jitable
-def reinforce(net: Mind, run: Run) -> None:
+def reinforce(net: Net, run: Run) -> None:
     """The margin is the running mean. A better run is strengthened; a failure fades all weights."""
     if not net.experienced:
         net.usual, net.experienced = run.cost, True
@@ -84,7 +86,6 @@ class AdaptiveParameters(CodedLayer, StackOption, Signs):
     leak: Share = Field(0.0002, description="share lost in any run, which bounds them")
     use_bumped: bool = Field(True, description="false ignores bumps, as a control")
 
-    per_run = ("trace", "active", "activity", "count")
     # The values that the rule was designed with. Tuning looks within 5% of them.
     first_trial: ClassVar = {
         "constant": 0.35,
@@ -110,13 +111,22 @@ class AdaptiveParameters(CodedLayer, StackOption, Signs):
         return {**off, "trace_centre": 1.0, "a2": 45.0, "constant": 0.1}
 
     def state(self, inputs: int, actions: int) -> State:
-        numbers: State = {"usual": "f8", "spread": "f8", "experienced": "?"}
-        memory: State = {"trace": ("f8", (actions, inputs)), "working": ("i8", (1,))}
-        stack = self.stack_fields(inputs, actions)
-        return {**super().state(inputs, actions), **memory, **numbers, **stack}
+        numbers = {"usual": learned(), "spread": learned(), "experienced": learned(dtype=bool)}
+        memory = {"trace": scratch(actions, inputs), "working": carried(1, dtype=int)}
+        return {**super().state(inputs, actions), **memory, **numbers}
 
     def hints(self) -> list[str]:
         return ["bumped"] if self.use_bumped else []
 
 
-ADAPTIVE = Rule("hebbian-adaptive", AdaptiveParameters, choose, blind_update, reinforce)
+ADAPTIVE = built_in(Rule("hebbian-adaptive", AdaptiveParameters, choose, blind_update, reinforce))
+
+
+if TYPE_CHECKING:
+
+    class Net(Layer, AdaptiveParameters):
+        trace: Matrix
+        working: Integers
+        usual: float
+        spread: float
+        experienced: bool

@@ -1,4 +1,4 @@
-"""Two vector operations, which compile to SIMD code with a fixed order of additions.
+"""Vector operations, which compile to SIMD code with a fixed order of additions.
 
 Numba vectorises a sum only under `fastmath`, whose rounding depends on the processor and on
 inlining. A life must give the same runs on any machine and on either loop.
@@ -9,20 +9,73 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
-from agents.rule import Vector
+from agents.rule import Mind, Vector
+from gridrobot_env.support.checks import InputError
+from gridrobot_env.support.jit import compiled_as, jitable
 
 _LANES = ir.VectorType(ir.DoubleType(), 4)  # one situation
 
 
+@jitable
+def check_lengths(left: Any, right: Any) -> None:
+    """Free for arrays of a mind, whose lengths are known when compiling."""
+    if len(left) != len(right):
+        raise InputError("the rule combines two vectors of different lengths")
+
+
 def dot(left: Vector, right: Vector) -> float:
+    check_lengths(left, right)
     return float(left @ right)
 
 
 def add_scaled(target: Vector, factor: float, source: Vector) -> None:
     """`target += factor * source`, without a temporary array."""
+    check_lengths(target, source)
     target += factor * source
+
+
+@jitable
+def dense_inputs(mind: Mind) -> int:
+    """How many inputs come before the one-hot ones and the constant."""
+    return len(mind.inputs) - 1 - len(mind.places)
+
+
+@jitable
+def weigh(mind: Mind, row: Vector, inputs: Vector) -> float:
+    """`dot(row, inputs)`, at a cost that does not grow with the number of places."""
+    if not len(mind.places):
+        return dot(row, inputs)
+    check_lengths(row, mind.inputs)
+    dense = dense_inputs(mind)
+    return dot(row[:dense], inputs[:dense]) + float(row[mind.place] + row[-1])
+
+
+@jitable
+def add_inputs(mind: Mind, row: Vector, factor: float, inputs: Vector) -> None:
+    """`add_scaled(row, factor, inputs)`, likewise."""
+    if not len(mind.places):
+        return add_scaled(row, factor, inputs)
+    check_lengths(row, mind.inputs)
+    dense = dense_inputs(mind)
+    add_scaled(row[:dense], factor, inputs[:dense])
+    row[mind.place] += factor
+    row[-1] += factor
+
+
+@jitable
+def touched_count(mind: Mind) -> int:
+    """How many inputs can have been on in this run. `touched` gives their indices."""
+    return dense_inputs(mind) + 1 + (mind.visits if len(mind.places) else 0)
+
+
+@jitable
+def touched(mind: Mind, entry: int) -> int:
+    dense = dense_inputs(mind)
+    if entry < dense or not len(mind.places):
+        return entry
+    return len(mind.inputs) - 1 if entry == dense else int(mind.places[entry - dense - 1])
 
 
 def _block(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
@@ -69,9 +122,10 @@ def _plain(*arrays: Any) -> bool:
     return all(a.dtype == types.float64 and a.ndim == 1 and a.layout == "C" for a in arrays)
 
 
-@overload(dot, jit_options={"forceinline": True})
-def _compiled_dot(left: Vector, right: Vector) -> Callable[..., float] | None:
+@compiled_as(dot)
+def _compiled_dot(left: Vector, right: Vector) -> Callable[..., float]:
     def blocks(left: Vector, right: Vector) -> float:
+        check_lengths(left, right)
         sums = (-0.0, -0.0, -0.0, -0.0)
         for block in range(len(right) // 4):
             sums = _products(sums, left, right, 4 * block)
@@ -80,15 +134,20 @@ def _compiled_dot(left: Vector, right: Vector) -> Callable[..., float] | None:
             total += left[index] * right[index]
         return total
 
-    return blocks if _plain(left, right) else None
+    def one_by_one(left: Vector, right: Vector) -> float:
+        check_lengths(left, right)
+        return float((left * right).sum())
+
+    return blocks if _plain(left, right) else one_by_one
 
 
-@overload(add_scaled, jit_options={"forceinline": True})
-def _compiled_add(target: Vector, factor: float, source: Vector) -> Callable[..., None] | None:
+@compiled_as(add_scaled)
+def _compiled_add(target: Vector, factor: float, source: Vector) -> Callable[..., None]:
     def blocks(target: Vector, factor: float, source: Vector) -> None:
+        check_lengths(target, source)
         for block in range(len(source) // 4):
             _add_four(target, factor, source, 4 * block)
         for index in range(len(source) & ~3, len(source)):
             target[index] += factor * source[index]
 
-    return blocks if _plain(target, source) else None
+    return blocks if _plain(target, source) else add_scaled

@@ -1,0 +1,1 @@
+"""What runs any rule: its state, the loops, storage and vector operations."""
