@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from curricula.curriculum import MAX_BUDGET, MAX_TESTS, SETTINGS, Curriculum, Test
-from gridrobot_env.board import Board
-from gridrobot_env.catalogue import make_board, spec_of
-from gridrobot_env.checks import one_of, whole
-from gridrobot_env.files import naming, read_text
-from gridrobot_env.settings import Settings
+from curricula.curriculum import BUDGET, MAX_BUDGET, MAX_TESTS, OPTIONS, Curriculum, Test
+from gridrobot_env.boards.board import Board
+from gridrobot_env.boards.catalogue import make_board, spec_of
+from gridrobot_env.settings import SETTINGS, Settings
+from gridrobot_env.support.checks import InputError, naming, one_of, whole
+from gridrobot_env.support.files import read_text
 
 FORMAT = 1
 _FOLDER = Path(__file__).parent / "builtin"
@@ -33,62 +33,66 @@ def load(source: Curriculum | str | os.PathLike[str], seed: int | None = None) -
         source, seed = seeded[1], int(seeded[2])
     path = _FOLDER / f"{source}.toml" if source in BUILT_IN else Path(source)
     if not os.path.exists(path):
-        raise ValueError(
+        raise InputError(
             f"{path}: the file is missing, and it is no built-in curriculum ({', '.join(BUILT_IN)})"
         )
     text = read_text(path)
     with naming(path):
         # Parsing is slow, so count first.
         if len(re.findall(r"^[ \t]*\[\[|[{,] *board *=", text, re.MULTILINE)) > MAX_TESTS:
-            raise ValueError(f"a curriculum is limited to {MAX_TESTS:,} tests")
+            raise InputError(f"a curriculum is limited to {MAX_TESTS:,} tests")
         try:
             document = tomllib.loads(text)
         except RecursionError:
-            raise ValueError("its lists or tables are nested too deeply") from None
+            raise InputError("its lists or tables are nested too deeply") from None
         return from_document({"name": path.stem, **document}, path.parent, seed)
 
 
 def from_document(document: Mapping[str, Any], folder: Path, seed: int | None = None) -> Curriculum:
     """The curriculum that a parsed file describes. Settings at the top hold for all tests."""
     if whole("format", document.get("format", FORMAT), 1, 10**6) != FORMAT:
-        raise ValueError(
+        raise InputError(
             f"it has format {document['format']!r}, and this GridRobot reads {FORMAT}: upgrade it"
         )
     for key in document:
         one_of("key", key, ("name", "about", "format", "seed", "tests", "steps", *SETTINGS))
     for key in ("name", "about"):
         if not isinstance(document.get(key, ""), str):
-            raise ValueError(f"{key} must be text in quotes")
+            raise InputError(f"{key} must be text in quotes")
     entries = document.get("tests")
     if not (isinstance(entries, list) and entries and all(isinstance(e, dict) for e in entries)):
-        raise ValueError("it has no tests: each starts with a line [[tests]]")
+        raise InputError("it has no tests: each starts with a line [[tests]]")
     whole("the number of tests", len(entries), 1, MAX_TESTS)
     name = document["name"] if seed is None else f"{document['name']}:{seed}"
     seed = whole("seed", document.get("seed", 0) if seed is None else seed, 0, _MAX_SEED)
-    budget = whole("steps", document.get("steps", 20_000), 1, MAX_BUDGET)
+    budget = whole("steps", document.get("steps", BUDGET), 1, MAX_BUDGET)
     common = {key: document[key] for key in SETTINGS if key in document}
-    Settings(**common)
 
     boards: dict[str, Board] = {}
     tests = []
     for number, entry in enumerate(entries, 1):
         with naming(f"test {entry['name']!r}" if "name" in entry else f"test {number}"):
             for key in entry:
-                one_of("key", key, ("name", "board", "steps", *SETTINGS))
+                one_of("key", key, ("name", "board", "steps", *OPTIONS, *SETTINGS))
             for key in ("name", "board"):
                 if key not in entry:
-                    raise ValueError(f"the key {key} is missing")
+                    raise InputError(f"the key {key} is missing")
             with naming("board"):
                 board = _board(entry["board"], folder, seed * MAX_TESTS + number, boards)
             settings = Settings(**common | {key: entry[key] for key in SETTINGS if key in entry})
-            tests.append(Test(entry["name"], board, entry.get("steps", budget), settings))
+            if entry.get("learn") is False and "steps" in entry:
+                raise InputError("a test with learn = false has runs, not steps")
+            options = {key: entry[key] for key in OPTIONS if key in entry}
+            tests.append(
+                Test(entry["name"], board, entry.get("steps", budget), settings, **options)
+            )
     return Curriculum(name, tuple(tests), document.get("about", ""))
 
 
 def _board(given: Any, folder: Path, seed: int, known: dict[str, Board]) -> Board:
     """Tests that say the same get the same board, read or drawn once."""
     if isinstance(given, str) and not given.isprintable() and re.search(r"\.\w{3}$", given):
-        raise ValueError(f"in double quotes a backslash escapes, giving {given!r}: write / instead")
+        raise InputError(f"in double quotes a backslash escapes, giving {given!r}: write / instead")
     key = json.dumps(given, sort_keys=True, default=str)
     if key not in known:
         spec = spec_of(given) if isinstance(given, str) and "\n" not in given else given
