@@ -14,8 +14,8 @@ from timing import heading, rates, row
 
 import curricula
 from gridrobot_env import Board, make_board
-from gridrobot_lab.batch import live_batch
-from gridrobot_lab.variants import variants_of
+from gridrobot_lab.experiment.job import live_batch
+from gridrobot_lab.experiment.variants import variants_of
 
 LIFE = curricula.load("six-tests").steps
 

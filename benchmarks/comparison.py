@@ -13,7 +13,7 @@ import numpy as np
 from timing import heading, row
 
 import gridrobot_lab
-from gridrobot_lab.statistics import estimate
+from gridrobot_lab.results.statistics import estimate
 from gridrobot_lab.tuning import FIRST_SEED
 
 COMPILED = ["hebbian-adaptive", "hebbian", "reinforce", "hill-climbing", "situation-memory"]

@@ -8,7 +8,7 @@ import numpy as np
 from timing import SPEEDS, Work, batch_stepping, compare, frozen_lake, heading, stepping
 
 import gridrobot_env
-from gridrobot_env.checks import require
+from gridrobot_env.support.checks import require
 
 
 def gymnax_four_rooms(envs: int, steps: int) -> Work:

@@ -4,11 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gridrobot_lab.results import Results as Results
+    from gridrobot_lab.experiment.evaluation import evaluate as evaluate
+    from gridrobot_lab.opening import Results as Results
     from gridrobot_lab.running import run as run
     from gridrobot_lab.tuning import tune as tune
 
-_HOMES = {"Results": "results", "run": "running", "tune": "tuning"}
+_HOMES = {
+    "Results": "opening",
+    "evaluate": "experiment.evaluation",
+    "run": "running",
+    "tune": "tuning",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,10 @@ published figure uses. Its value is their mean score. Trials in the worse half s
 1, 2, 4, ... curricula.
 """
 
+import inspect
 import json
+import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from hashlib import sha256
@@ -16,13 +19,14 @@ from typing import Any, NamedTuple
 import curricula
 from agents.parameters import Range
 from agents.registry import agent_class, parameters_class
-from agents.storage import Place
-from gridrobot_env.checks import require, whole
-from gridrobot_lab.experiment import Experiment
-from gridrobot_lab.folder import study_folder, write
-from gridrobot_lab.life import live
-from gridrobot_lab.variants import Variant, variants_of
-from gridrobot_lab.workers import Workers, progress_bar
+from gridrobot_env.support.checks import InputError, require, whole
+from gridrobot_env.support.files import Place, write
+from gridrobot_lab.experiment.configuration import Experiment
+from gridrobot_lab.experiment.life import Listener, live, rehearse
+from gridrobot_lab.experiment.outcome import Failure
+from gridrobot_lab.experiment.variants import Variant, variants_of
+from gridrobot_lab.experiment.workers import Workers, progress_bar
+from gridrobot_lab.results.folder import study_folder
 
 FIRST_SEED = 1_000_000
 
@@ -36,29 +40,41 @@ class Tuned(NamedTuple):
 
 def _mean_score(variant: Variant, curriculum: curricula.Curriculum, first: int) -> float:
     lives = range(first * variant.lives, (first + 1) * variant.lives)
-    return fmean(
-        s.scores.score for life in lives for s in live(variant, curriculum, FIRST_SEED, life)
-    )
+    stages = (live(variant, curriculum, FIRST_SEED, life, listener=Listener()) for life in lives)
+    return fmean(stage.scores.score for life in stages for stage in life)
 
 
-def _suggest(trial: Any, space: Mapping[str, Any]) -> dict[str, Any]:
+def _suggest(trial: Any, space: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for name, options in space.items():
         if isinstance(options, list):
             values[name] = trial.suggest_categorical(name, options)
+            continue
+        low, high, log = Range(*options)
+        if all(type(each) is int for each in (low, high, defaults.get(name))) and high - low > 1:
+            values[name] = trial.suggest_int(name, low, high, log=log)
         else:
-            low, high, log = Range(*options)
-            values[name] = float(f"{trial.suggest_float(name, low, high, log=log):.3g}")
+            values[name] = _rounded(trial.suggest_float(name, low, high, log=log), low, high)
     return values
 
 
+def _rounded(value: float, low: float, high: float) -> float:
+    """To three digits, or more where that would move it far within its range, or out of it."""
+    for digits in range(3, 17):
+        short = float(f"{value:.{digits}g}")
+        if low <= short <= high and abs(short - value) <= (high - low) / 20:
+            return short
+    return value
+
+
 def tune(
-    agent: str,
+    agent: str | type,
     curriculum: Place = "generated",
     *,
     trials: int = 40,
     lives: int = 8,
     repeats: int = 1,
+    set: Mapping[str, Any] | None = None,
     steps: int | None = None,
     workers: int | None = None,
     out: Place | None = None,
@@ -67,53 +83,95 @@ def tune(
     """Search an agent's `search_space`, and write `params.toml`, which `run` takes as `params`.
 
     The first trial has the agent's `first_trial`, if it names one. The same call on the same folder
-    goes on until `trials` have finished.
+    goes on until `trials` have finished. A trial in which the agent raises counts as finished, and
+    gets a warning. `set` fixes values by `"AGENT.PARAM"` or `"env.PARAM"`, as in `run`.
     """
     optuna = require("optuna", "tune")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     whole("trials", trials, 1, 10**6)
     whole("lives", lives, 1, 10**4)
-    (base,) = variants_of([agent], whole("repeats", repeats, 1, 10**4), {}, {}, {})
-    kind = agent_class(base.agent)
-    declares = parameters_class(base.agent, kind) or kind
-    if not (space := getattr(declares, "search_space", None)):
-        raise ValueError(f"{agent} declares no search_space, so there is nothing to tune")
+    whole("repeats", repeats, 1, 10**4)
     drawn = [curricula.load(curriculum, FIRST_SEED + life).changed(steps) for life in range(lives)]
+    ((base, _),) = variants_of([agent], drawn[0], repeats, values=set or {})
+    drawn = [each.changed(**base.env) for each in drawn]
+    kind = base.kind or agent_class(base.agent)
+    declares = kind if hasattr(kind, "search_space") else parameters_class(base.agent, kind)
+    fixed = {key.rpartition(".")[2] for key in set or () if not key.startswith("env.")}
+    space = {k: v for k, v in getattr(declares, "search_space", {}).items() if k not in fixed}
+    if not space:
+        raise InputError(f"{base.label} declares no search_space, so there is nothing to tune")
+    if base.is_rule:
+        rehearse(base, drawn[0])
+    defaults = {name: p.default for name, p in inspect.signature(kind).parameters.items()}
+    given = {name: base.parameters[name] for name in sorted(fixed & base.parameters.keys())}
     settings = {"agent": base.agent, "source": base.source, "space": space, "lives": lives}
     settings |= {"curriculum": drawn[0].name, "tests": _digest(base, drawn), "repeats": repeats}
 
-    quick = base.is_quick
-    with study_folder(out, "tune", settings) as folder, Workers(workers, join_in=quick) as pool:
-        journal = optuna.storages.journal.JournalFileBackend(str(folder / "trials.log"), _Held())
+    quick = base.is_compiled and not base.has_users_code
+    with (
+        study_folder(out, "tune", settings | {"set": given}, is_begun=_has_begun) as folder,
+        Workers(workers, join_in=quick) as pool,
+    ):
+        study, states = _open_study(optuna, folder), optuna.trial.TrialState
+        first = {k: v for k, v in getattr(declares, "first_trial", {}).items() if k in space}
+        if not study.trials and first:
+            study.enqueue_trial(first)
+        finished = sum(
+            trial.state in (states.COMPLETE, states.PRUNED) or "failure" in trial.user_attrs
+            for trial in study.trials
+        )
+        with progress_bar(progress) as bar:
+            task = bar.add_task("Trials", total=trials, completed=finished)
+            for number in range(finished, trials):
+                study.sampler = optuna.samplers.TPESampler(seed=number)
+                trial = study.ask()
+                values = _suggest(trial, space, defaults | base.parameters)
+                trial.set_user_attr("values", given | values)
+                variant = replace(base, parameters=base.parameters | values)
+                if isinstance(score := _evaluate(trial, variant, drawn, pool), Failure):
+                    trial.set_user_attr("failure", score.traceback)
+                    study.tell(trial, state=states.FAIL)
+                    message = f"trial {trial.number} failed with {values}: {score.cause}"
+                    warnings.warn(message, RuntimeWarning, stacklevel=2)
+                else:
+                    study.tell(trial, score, states.PRUNED if score is None else states.COMPLETE)
+                    _write_best(study, base.agent, folder)
+                bar.advance(task)
+        if (best := _write_best(study, base.agent, folder)) is None:
+            cause = study.trials[-1].user_attrs["failure"].strip().splitlines()[-1]
+            raise InputError(f"{base.label} raised in every trial; in the last, {cause}")
+    return Tuned(
+        best.user_attrs["values"], best.value, max(trials, finished), folder / "params.toml"
+    )
+
+
+def _has_begun(folder: Path) -> bool:
+    """Whether any trial has a score. Until then, the agent may be mended in the same folder."""
+    log = folder / "trials.log"
+    return log.exists() and b'"intermediate_value"' in log.read_bytes()
+
+
+def _open_study(optuna: Any, folder: Path) -> Any:
+    """A trial that was interrupted is queued again."""
+    log = folder / "trials.log"
+    if log.exists():
+        # A full disk can tear the last line. And with no finished trial, there is nothing to keep.
+        content = log.read_bytes()
+        os.truncate(log, content.rfind(b"\n") + 1 if _has_begun(folder) else 0)
+    journal = optuna.storages.journal.JournalFileBackend(str(log), _Held())
+    try:
         study = optuna.create_study(
             study_name="tune",
             storage=optuna.storages.JournalStorage(journal),
             pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=2),
             load_if_exists=True,
         )
-        states = optuna.trial.TrialState
-        for interrupted in study.get_trials(states=[states.RUNNING]):
-            study.tell(interrupted.number, state=states.FAIL)
-            study.enqueue_trial(interrupted.params)
-        if not study.trials and getattr(declares, "first_trial", None):
-            study.enqueue_trial(declares.first_trial)
-        finished = len(study.get_trials(states=[states.COMPLETE, states.PRUNED]))
-        with progress_bar(progress) as bar:
-            task = bar.add_task("Trials", total=trials, completed=finished)
-            for number in range(finished, trials):
-                study.sampler = optuna.samplers.TPESampler(seed=number)
-                trial = study.ask()
-                values = _suggest(trial, space)
-                trial.set_user_attr("values", values)
-                variant = replace(base, parameters=base.parameters | values)
-                score = _evaluate(trial, variant, drawn, pool)
-                study.tell(trial, score, states.PRUNED if score is None else states.COMPLETE)
-                _write_best(study, base.agent, folder)
-                bar.advance(task)
-        best = _write_best(study, base.agent, folder)
-    return Tuned(
-        best.user_attrs["values"], best.value, max(trials, finished), folder / "params.toml"
-    )
+    except (ValueError, LookupError) as error:
+        raise InputError(f"{log} is damaged ({error!r}): choose another folder") from None
+    for interrupted in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
+        study.tell(interrupted.number, state=optuna.trial.TrialState.FAIL)
+        study.enqueue_trial(interrupted.params)
+    return study
 
 
 def _digest(variant: Variant, drawn: list[curricula.Curriculum]) -> str:
@@ -132,12 +190,18 @@ class _Held:
         pass
 
 
-def _evaluate(trial: Any, variant: Variant, drawn: list[Any], pool: Workers) -> float | None:
+def _evaluate(
+    trial: Any, variant: Variant, drawn: list[Any], pool: Workers
+) -> float | Failure | None:
     """The mean score, or None if the trial is pruned."""
     scores: list[float] = []
     while len(scores) < len(drawn):
         lives = range(len(scores), min(len(drawn), max(1, 2 * len(scores))))
-        scores += pool.results(_mean_score, [(variant, drawn[i], i) for i in lives], "", False)
+        found = list(pool.map(_mean_score, [(variant, drawn[i], i) for i in lives]))
+        for _, outcome in found:
+            if isinstance(outcome, BaseException):
+                return Failure.of(outcome)
+            scores.append(outcome)
         trial.report(fmean(scores), len(scores))
         if len(scores) < len(drawn) and trial.should_prune():
             return None
@@ -145,11 +209,14 @@ def _evaluate(trial: Any, variant: Variant, drawn: list[Any], pool: Workers) -> 
 
 
 def _write_best(study: Any, agent: str, folder: Path) -> Any:
+    if all(trial.value is None or trial.state.name != "COMPLETE" for trial in study.trials):
+        return None
     best = study.best_trial
-    lines = [
-        f"# Trial {best.number}, with a mean score of {best.value:.3f}",
-        f"[{json.dumps(agent)}]",
-    ]
-    lines += [f"{name} = {json.dumps(value)}" for name, value in best.user_attrs["values"].items()]
-    write(folder / "params.toml", "\n".join([*lines, ""]).encode())
+    values: dict[str, Any] = {
+        name: {} if v is None else v for name, v in best.user_attrs["values"].items()
+    }
+    text = require("tomli_w", "tune").dumps({agent: values})
+    note = f"# Trial {best.number}, with a mean score of {best.value:.3f}"
+    note += ". An empty table stands for None." * ({} in values.values())
+    write(folder / "params.toml", f"{note}\n{text}".encode())
     return best

@@ -10,8 +10,8 @@ from pathlib import Path
 import distributed
 import pytest
 
-from gridrobot_env.paint import pygame
-from gridrobot_env.window import Window
+from gridrobot_env.render.paint import pygame
+from gridrobot_env.render.window import Window
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

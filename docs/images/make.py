@@ -13,9 +13,9 @@ import curricula
 import gridrobot_lab
 from agents import make_agent
 from gridrobot_env import draw_paths
-from gridrobot_env.catalogue import BUILT_IN
+from gridrobot_env.boards.catalogue import BUILT_IN
 from gridrobot_lab.report.style import panels, show_picture
-from gridrobot_lab.viewing import Show
+from gridrobot_lab.watch.show import Show
 
 HERE = Path(__file__).parent
 GENERATED = ["scatter:density=0.2", "bars:count=2:arms=2", "zigzag:count=3", "cue:delay=2"]

@@ -7,6 +7,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+BOARD_HELP = "A name from `list`, a file, or a spec such as maze:rows=21 or mine.txt:wall=X."
+
+Settings = Annotated[list[str] | None, Option("--set", metavar="env.PARAM=VALUE")]
 Curriculum = Annotated[
     str, Option(metavar="NAME|FILE", help="A name from `list` (generated:7 redraws), or TOML.")
 ]
@@ -34,16 +37,32 @@ def value_of(text: str) -> Any:
     return text.strip()
 
 
+def list_of(text: str) -> list[Any]:
+    """Values with commas between them, or a JSON list, whose values may hold commas."""
+    whole = value_of(text) if text.lstrip().startswith("[") else None
+    return whole if isinstance(whole, list) else list(map(value_of, text.split(",")))
+
+
 def assignments(option: str, given: list[str] | None) -> dict[str, str]:
+    from gridrobot_env.support.checks import InputError
+
     found = {}
     for text in given or ():
         if not (match := re.fullmatch(r"(.+?\.\w+)=(.+)", text, re.DOTALL)):
-            raise ValueError(f"{option} takes AGENT.PARAM=VALUE, not {text!r}")
+            raise InputError(f"{option} takes AGENT.PARAM=VALUE, not {text!r}")
         if match[1] in found:
-            raise ValueError(f"{option} gives {match[1]} twice")
+            raise InputError(f"{option} gives {match[1]} twice")
         found[match[1]] = match[2]
     return found
 
 
 def values_of(given: list[str] | None) -> dict[str, Any]:
     return {key: value_of(text) for key, text in assignments("--set", given).items()}
+
+
+def settings_of(given: list[str] | None) -> dict[str, Any]:
+    from gridrobot_env.settings import SETTINGS
+    from gridrobot_env.support.checks import one_of
+
+    known = {f"env.{name}": name for name in SETTINGS}
+    return {known[one_of("setting", key, known)]: value for key, value in values_of(given).items()}

@@ -6,33 +6,33 @@ from pathlib import Path
 import numpy as np
 
 from curricula.curriculum import PASS_MARK
-from gridrobot_lab import statistics
-from gridrobot_lab.frozen import RUNS, probed
+from gridrobot_env.support.checks import InputError
+from gridrobot_lab.experiment.measures import FROZEN_RUNS, WINDOW, probed
+from gridrobot_lab.experiment.variants import Variant
 from gridrobot_lab.report import curves, paths
 from gridrobot_lab.report.page import Page
-from gridrobot_lab.results import Results
-from gridrobot_lab.scoring import WINDOW
-from gridrobot_lab.statistics import ENOUGH_LIVES, estimate
-from gridrobot_lab.variants import Variant
+from gridrobot_lab.results import statistics
+from gridrobot_lab.results.statistics import LIVES_FOR_A_MEAN, mean, median, share
+from gridrobot_lab.results.tables import Tables
 
 _MOST_DRAWN = 28  # series that colours and dashes can tell apart
 _MOST_PICTURED = 12
 _SIDE_BY_SIDE = 4
 
 
-def write_report(results: Results) -> Path:
+def write_report(results: Tables) -> Path:
     experiment = results.experiment
     lives = {variant.name: len(results.lives_done(variant)) for variant in experiment.variants}
     variants = [variant for variant in experiment.variants if lives[variant.name]]
     if not variants:
-        raise ValueError(f"{results.folder} holds no finished life")
+        raise InputError(f"{results.folder} holds no finished life")
     labels = list({variant.label: None for variant in variants})
     who = ", ".join(labels) if len(labels) <= 4 else f"{len(labels)} agents"
     page = Page(f"{who} on {experiment.curricula[0].name}", results.folder)
     page.text(
         f"A test's score is the mean detour (steps ÷ shortest path) of its last {WINDOW} training "
-        f"runs: 1 is perfect, and {PASS_MARK} or less passes. Brackets hold 95% percentile "
-        "bootstrap intervals over lives; where all lives agree, they have no width."
+        f"runs: 1 is perfect, and {PASS_MARK} or less passes. Brackets hold 95% intervals "
+        "over lives: exact for shares and medians, and approximate for means."
     )
     _caveats(page, results, lives)
     _scores(page, results, variants)
@@ -44,16 +44,16 @@ def write_report(results: Results) -> Path:
     return page.write()
 
 
-def _caveats(page: Page, results: Results, lives: dict[str, int]) -> None:
+def _caveats(page: Page, results: Tables, lives: dict[str, int]) -> None:
     variants, tests = results.experiment.variants, len(results.experiment.tests)
     findings = {
         "Lives are missing, as they failed or the run was interrupted": [
             f"{v.name} ({lives[v.name]} of {v.lives})" for v in variants if lives[v.name] < v.lives
         ],
-        f"Too few lives to conclude from (under {ENOUGH_LIVES}, the intervals are too narrow)": [
-            f"{name} ({count})" for name, count in lives.items() if count < ENOUGH_LIVES
+        f"Too few lives for a mean's interval ({LIVES_FOR_A_MEAN})": [
+            f"{name} ({count})" for name, count in lives.items() if count < LIVES_FOR_A_MEAN
         ],
-        f"Some tests had fewer than {WINDOW} finished runs, and are scored on those there are": [
+        f"Some tests had fewer than {WINDOW} finished runs, so they cannot pass": [
             v.name for v in variants if results.array(v, "few_runs").any()
         ],
     }
@@ -64,7 +64,7 @@ def _caveats(page: Page, results: Results, lives: dict[str, int]) -> None:
         page.warning(f"Tables and figures by test show {len(probed(tests))} of the {tests} tests.")
 
 
-def _scores(page: Page, results: Results, variants: Sequence[Variant]) -> None:
+def _scores(page: Page, results: Tables, variants: Sequence[Variant]) -> None:
     shown = probed(len(results.experiment.tests))
     header = ["agent", *(results.experiment.tests[test] for test in shown)]
     overall, medians, passes, costs = [], [], [], []
@@ -74,21 +74,21 @@ def _scores(page: Page, results: Results, variants: Sequence[Variant]) -> None:
             [
                 variant.name,
                 f"{len(scores):,}",
-                f"{estimate(scores.mean(axis=1)):.2f}",
+                f"{mean(scores.mean(axis=1)):.2f}",
                 f"{statistics.interquartile_mean(scores):.2f}",
-                f"{estimate(passed.mean(axis=1)):.1%}",
-                f"{estimate(passed.all(axis=1)):.1%}",
+                f"{share(passed.mean(axis=1)):.1%}",
+                f"{share(passed.all(axis=1)):.1%}",
                 "; ".join(variant.hints) or "none",
             ]
         )
-        medians.append([variant.name, *(f"{estimate(scores[:, t], np.median):.2f}" for t in shown)])
-        passes.append([variant.name, *(f"{estimate(passed[:, t]):.0%}" for t in shown)])
+        medians.append([variant.name, *(f"{median(scores[:, t]):.2f}" for t in shown)])
+        passes.append([variant.name, *(f"{share(passed[:, t]):.0%}" for t in shown)])
         means = ("frozen_sampled", "frozen_greedy", "area")
         costs.append(
             [
                 variant.name,
-                *(f"{estimate(results.array(variant, key).mean(axis=1)):.2f}" for key in means),
-                f"{estimate(results.array(variant, 'steps_to_pass').sum(axis=1)):,.0f}",
+                *(f"{mean(results.array(variant, key).mean(axis=1)):.2f}" for key in means),
+                f"{mean(results.array(variant, 'steps_to_pass').sum(axis=1)):,.0f}",
                 f"{np.median(results.array(variant, 'seconds').sum(axis=1)):.3g}",
             ]
         )
@@ -105,34 +105,29 @@ def _scores(page: Page, results: Results, variants: Sequence[Variant]) -> None:
         ["agent", "frozen, sampled", "frozen, greedy", "area", "steps to pass", "seconds a life"],
         costs,
         "Training runs charge an agent for exploring. Frozen: the mean detour of up to "
-        f"{RUNS} runs after each test, with moves sampled or greedy (a greedy policy can loop "
-        "where cells look alike). Area: the mean of the learning curve. Steps to pass: until the "
+        f"{FROZEN_RUNS} runs after each test, with moves sampled or greedy (a greedy policy "
+        "can loop where cells look alike). Area: the mean of the learning curve. "
+        "Steps to pass: until the "
         "score first passes, or the budget if it never does, summed over tests. Seconds measure "
         "the implementation, not the rule.",
     )
 
 
-def _improvement(page: Page, results: Results, variants: Sequence[Variant]) -> None:
-    first, ours = variants[0], results.array(variants[0], "score")
-    rows = []
-    for other in variants[1:]:
-        theirs = results.array(other, "score")
-        chance = statistics.improvement(ours, theirs)
-        verdict = "no clear difference"
-        if min(len(ours), len(theirs)) < ENOUGH_LIVES:
-            verdict = "too few lives to conclude"
-        elif not chance.low <= 0.5 <= chance.high:
-            verdict = f"{(first if chance.value > 0.5 else other).name} scores better more often"
-        rows.append([other.name, f"{chance:.2f}", verdict])
+def _improvement(page: Page, results: Tables, variants: Sequence[Variant]) -> None:
+    rows = [
+        [variant.name, f"{row['difference']:.2f}", f"{row['improvement']:.2f}", row["verdict"]]
+        for variant, row in zip(results.ranking[1:], results.comparisons.to_dicts(), strict=True)
+    ]
     page.table(
-        ["against", "probability of improvement", "reading"],
+        ["agent", "mean score worse by", "probability of improvement", "verdict"],
         rows,
-        f"The chance that a life of {first.name} scores better than one of the other agent, on a "
-        "test drawn at random. Ties count half, and the size of a difference does not count.",
+        f"Each against the best, {results.ranking[0].name}. The probability is that a life of the "
+        "best scores better on a test drawn at random. Verdicts come from a permutation test of "
+        "the mean score, corrected for all pairs of agents.",
     )
 
 
-def _curves(page: Page, results: Results, variants: Sequence[Variant]) -> None:
+def _curves(page: Page, results: Tables, variants: Sequence[Variant]) -> None:
     page.heading("Learning curves")
     drawn = variants[:_MOST_DRAWN]
     if len(drawn) < len(variants):
@@ -155,11 +150,11 @@ def _curves(page: Page, results: Results, variants: Sequence[Variant]) -> None:
         page.figure(curves.forgetting(results, variants[:_MOST_PICTURED]), "forgetting", caption)
 
 
-def _lives(page: Page, results: Results, variants: Sequence[Variant]) -> None:
+def _lives(page: Page, results: Tables, variants: Sequence[Variant]) -> None:
     experiment = results.experiment
     lives = []
     for variant in variants[:_MOST_PICTURED]:
-        if (pictured := results.pictured(variant)) is not None:
+        if (pictured := results.typical(variant)) is not None:
             tests = experiment.curricula[experiment.variants.index(variant)].tests
             lives.append((variant, pictured, [tests[index] for index in probed(len(tests))]))
     if len(lives) > 1:
@@ -188,12 +183,16 @@ def _lives(page: Page, results: Results, variants: Sequence[Variant]) -> None:
         )
         if pictured.weights is not None:
             caption = "The weights at the end, less each input's mean. Red favours a move."
-            page.figure(paths.weights(pictured.weights), f"{variant.slug}-weights", caption)
+            page.figure(
+                paths.weights(pictured.weights, shown[-1].task.senses),
+                f"{variant.slug}-weights",
+                caption,
+            )
         if pictured.description:
             page.code(pictured.description)
 
 
-def _setup(page: Page, results: Results) -> None:
+def _setup(page: Page, results: Tables) -> None:
     experiment = results.experiment
     page.heading("Setup")
     rows = []

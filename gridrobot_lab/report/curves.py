@@ -12,12 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter, ScalarFormatter
 
 from curricula.curriculum import PASS_MARK
-from gridrobot_lab.frozen import probed
+from gridrobot_lab.experiment.measures import CURVE_POINTS, probed
+from gridrobot_lab.experiment.variants import Variant
 from gridrobot_lab.report.style import legend, line, panels, plain
-from gridrobot_lab.results import Results
-from gridrobot_lab.scoring import CURVE_POINTS
-from gridrobot_lab.statistics import estimate
-from gridrobot_lab.variants import Variant
+from gridrobot_lab.results import statistics
+from gridrobot_lab.results.tables import Tables
 
 
 def score_axis(axes: Axes, highest: float) -> None:
@@ -30,7 +29,7 @@ def score_axis(axes: Axes, highest: float) -> None:
         axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
 
 
-def learning_curves(results: Results, variants: Sequence[Variant]) -> tuple[Figure, Figure]:
+def learning_curves(results: Tables, variants: Sequence[Variant]) -> tuple[Figure, Figure]:
     """The quartiles of the score through each test, against steps and against seconds."""
     names = results.experiment.tests
     shown = probed(len(names))
@@ -62,7 +61,7 @@ def learning_curves(results: Results, variants: Sequence[Variant]) -> tuple[Figu
     return figures[0][0], figures[1][0]
 
 
-def sweep(results: Results, variants: Sequence[Variant], key: str) -> Figure:
+def sweep(results: Tables, variants: Sequence[Variant], key: str) -> Figure:
     """The mean score against one swept parameter; a line for each setting of all else."""
     groups: dict[str, list[Variant]] = defaultdict(list)
     for variant in variants:
@@ -76,7 +75,9 @@ def sweep(results: Results, variants: Sequence[Variant], key: str) -> Figure:
         if numeric:
             group.sort(key=lambda variant: variant.swept[key])
         along: list[Any] = [v.swept[key] if numeric else plain(v.swept[key], 16) for v in group]
-        mean, low, high = np.array([estimate(results.array(v, "score").mean(1)) for v in group]).T
+        mean, low, high = np.array(
+            [statistics.mean(results.array(v, "score").mean(1)) for v in group]
+        ).T
         axes.errorbar(along, mean, np.abs([mean - low, high - mean]), marker="o", **line(index))
     if numeric and min(values) > 0 and max(values) >= 20 * min(values):
         axes.set_xscale("log")
@@ -85,7 +86,7 @@ def sweep(results: Results, variants: Sequence[Variant], key: str) -> Figure:
     return figure
 
 
-def forgetting(results: Results, variants: Sequence[Variant]) -> Figure:
+def forgetting(results: Tables, variants: Sequence[Variant]) -> Figure:
     """After each test (a row), the frozen agent's median detour on each test's board."""
     shown = probed(len(results.experiment.tests))
     names = [plain(results.experiment.tests[test], 14) for test in shown]

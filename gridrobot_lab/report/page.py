@@ -12,7 +12,7 @@ import jinja2
 from matplotlib.figure import Figure
 from PIL import Image
 
-from gridrobot_lab.folder import write
+from gridrobot_env.support.files import write
 
 _DPI = 150
 _EMBEDDED_BYTES = 4_500_000

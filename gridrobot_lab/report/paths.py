@@ -11,15 +11,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from curricula import Test
-from gridrobot_env.board import Board
-from gridrobot_env.figures import draw_paths
+from gridrobot_env.boards.board import Board
+from gridrobot_env.render.figures import draw_paths
 from gridrobot_env.runlog import Trail
+from gridrobot_env.senses import Senses
 from gridrobot_env.world import ACTIONS, BUMP
-from gridrobot_lab.pictured import Pictured
+from gridrobot_lab.experiment.typical import TypicalLife
 from gridrobot_lab.report.style import COLOURS, legend, panels, plain, show_picture
 
 _VARIANTS = 3
-_MOST_RUNS = 5000
 
 
 def _grid(tests: Sequence[Test], across: int) -> tuple[Figure, list[Axes]]:
@@ -35,7 +35,7 @@ def _grid(tests: Sequence[Test], across: int) -> tuple[Figure, list[Axes]]:
 def _draw(axes: Axes, board: Board, trails: Sequence[Trail], title: str) -> None:
     """The commonest paths; side by side, those on the first two alternatives that occur."""
     layouts = sorted({trail.layout for trail in trails})[:2] or [0]
-    images = []
+    images: list[Any] = []
     for layout in layouts:
         common = Counter(t for t in trails if t.layout == layout).most_common(_VARIANTS)
         images.append(draw_paths(board, [trail for trail, _ in common], layout=layout))
@@ -62,7 +62,7 @@ def _many(name: str, trails: Sequence[Trail]) -> str:
     return f"{name}: {span} steps, {count} path{'s' * (count != 1)}"
 
 
-def trajectories(pictured: Pictured, tests: Sequence[Test]) -> Figure:
+def trajectories(pictured: TypicalLife, tests: Sequence[Test]) -> Figure:
     """The paper's Figure 6. The two commonest alternatives of a test get a row each."""
     rows = []
     for test in tests:
@@ -84,7 +84,7 @@ def trajectories(pictured: Pictured, tests: Sequence[Test]) -> Figure:
     return figure
 
 
-def side_by_side(lives: Sequence[tuple[str, Pictured, Sequence[Test]]]) -> Figure:
+def side_by_side(lives: Sequence[tuple[str, TypicalLife, Sequence[Test]]]) -> Figure:
     """Each agent's late paths, a column an agent."""
     figure, grid = _grid(lives[0][2], len(lives))
     for column, (name, pictured, tests) in enumerate(lives):
@@ -95,7 +95,7 @@ def side_by_side(lives: Sequence[tuple[str, Pictured, Sequence[Test]]]) -> Figur
     return figure
 
 
-def steps_and_bumps(runs: pl.DataFrame, tests: Sequence[Test]) -> Figure:
+def steps_and_bumps(runs: pl.LazyFrame, tests: Sequence[Test]) -> Figure:
     """The paper's Figure 7, with runs on a logarithmic axis, as the first ones matter most."""
     figure, grid = panels(len(tests))
     styles: list[dict[str, Any]] = [
@@ -103,10 +103,11 @@ def steps_and_bumps(runs: pl.DataFrame, tests: Sequence[Test]) -> Figure:
         {"color": COLOURS[1], "linewidth": 1.2, "linestyle": ":"},
         {"color": "0.55", "linewidth": 0.8, "linestyle": "--"},
     ]
+    # Runs that are evenly spaced on that axis: 1,000 for each factor of ten.
+    numbers = np.unique(np.geomspace(1, 10**9, 9000).astype(np.int32) - 1)
+    shown = runs.filter(pl.col("run").is_in(numbers.tolist())).collect(engine="streaming")
     for test, axes in zip(tests, grid, strict=True):
-        own = runs.filter(test=test.name)
-        if len(own) > _MOST_RUNS:
-            own = own[np.unique(np.geomspace(1, len(own), _MOST_RUNS).astype(int)) - 1]
+        own = shown.filter(test=test.name)
         for column, style in zip(("steps", "bumps", "shortest"), styles, strict=True):
             axes.plot(own["run"] + 1, own[column], drawstyle="steps-mid", **style)
         axes.set(
@@ -118,20 +119,38 @@ def steps_and_bumps(runs: pl.DataFrame, tests: Sequence[Test]) -> Figure:
     return figure
 
 
-def weights(layer: Sequence[Sequence[float]]) -> Figure:
-    """Each input's weights less their mean over the moves, which has no effect on the choice."""
+def weights(layer: Sequence[Sequence[float]], senses: Senses) -> Figure:
+    """With a row for each move, less each input's mean, which has no effect on the choice."""
     values = np.array(layer)
-    values -= values.mean(axis=0)
-    ages = values.shape[1] // 4
     figure, (axes,) = panels(1, size=(9.6, 2.1))
+    if by_move := len(values) == len(ACTIONS):
+        values -= values.mean(axis=0)
+        axes.set_yticks(range(len(ACTIONS)), ACTIONS)
     reach = float(np.abs(values).max()) or 1.0
     image = axes.imshow(values, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
-    axes.set_yticks(range(4), ACTIONS)
-    axes.set_xticks(range(values.shape[1]), [*"↑→↓←" * ages, "1"])
-    axes.vlines(np.arange(1, ages + 1) * 4 - 0.5, -0.5, 3.5, color="black", linewidth=0.8)
-    above = axes.secondary_xaxis("top")
-    above.set_xticks(np.arange(ages) * 4 + 1.5, ["now", *(f"−{age}" for age in range(1, ages))])
-    above.tick_params(length=0)
-    axes.set(xlabel="input: a wall on this side", ylabel="move")
+    axes.set(xlabel="column", ylabel="move" if by_move else "row")
+    if values.shape[1] == senses.size + 1:
+        _name_inputs(axes, senses)
     figure.colorbar(image, ax=axes, pad=0.01, label="weight")
     return figure
+
+
+def _name_inputs(axes: Axes, senses: Senses) -> None:
+    rows = [
+        (block.first + age * block.width, block.width, f"{name}\n{f'−{age}' if age else 'now'}")
+        for name, block in senses.blocks.items()
+        for age in range(block.ages)
+    ]
+    for first, width, _ in rows:
+        axes.axvline(first + width - 0.5, color="black", linewidth=0.8)
+    named = [row for row in rows if row[1] > senses.size / 24]
+    above = axes.secondary_xaxis("top")
+    above.set_xticks([first + (width - 1) / 2 for first, width, _ in named], [n for *_, n in named])
+    above.tick_params(length=0, labelsize=8)
+    if senses.size <= 80:
+        arrows = dict(zip(ACTIONS, "↑→↓←", strict=True))
+        labels = [
+            arrows.get(i.what, i.what) if isinstance(i.what, str) else "" for i in senses.inputs
+        ]
+        axes.set_xticks(range(senses.size + 1), [*labels, "1"])
+    axes.set_xlabel("input")

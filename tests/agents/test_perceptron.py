@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from agents import Perceptron
 from agents.perceptron import Teacher, simulation
-from agents.storage import write_agent
+from agents.runtime.storage import write_agent
 
 
 def twin(start, lesson, right, a1=None, a2=None, a=None, reading="coarse", **others):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import curricula
 from agents import load_agent, make_agent
-from agents.mind import new_mind, with_attributes
+from agents.runtime.state import new_mind, with_attributes
 from agents.search.enumeration import favour, next_trial, start_search, uniform_matrix
 from agents.search.levin import LevinParameters
 from agents.search.programs import jump, listing

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from gridrobot_env import Board, make_board, walks
-from gridrobot_env.catalogue import BUILT_IN
+from gridrobot_env.boards.catalogue import BUILT_IN
 
 CLEAN = ".....\n.###.\n..S..\n"
 MAP = "type octile\nheight 3\nwidth 4\nmap\n.GS.\n@OT.\n...W\n"

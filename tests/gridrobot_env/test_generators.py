@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridrobot_env import make_board
-from gridrobot_env.generators import generate
+from gridrobot_env.boards.generators import generate
 
 KINDS = ["scatter", "bars", "zigzag", "cue", "maze", "rooms"]
 

@@ -8,8 +8,8 @@ from gymnasium.utils.play import play
 
 import gridrobot_env
 from gridrobot_env import Board, draw_paths
-from gridrobot_env.frames import Painter
-from gridrobot_env.paint import RED, pygame
+from gridrobot_env.render.frames import Painter
+from gridrobot_env.render.paint import RED, pygame
 
 
 def make(mode="rgb_array", **arguments):

@@ -8,7 +8,7 @@ import imageio.v3 as imageio
 import pytest
 
 from gridrobot_env import Board, make_board, window
-from gridrobot_env.paint import pygame
+from gridrobot_env.render.paint import pygame
 
 
 def test_run_report_and_watch_the_pictured_agent(cli, monkeypatch):
@@ -25,7 +25,7 @@ def test_run_report_and_watch_the_pictured_agent(cli, monkeypatch):
     assert Path("a.mp4").stat().st_size > 1000
 
     page.unlink()
-    monkeypatch.setattr("agents.base.RuleAgent.learn", None)
+    monkeypatch.setattr("agents.runtime.agent.RuleAgent.learn", None)
     assert cli("report", page.parent)[0] == 0
     assert page.read_text() == text
 

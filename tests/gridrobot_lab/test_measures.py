@@ -8,7 +8,7 @@ import curricula
 from agents import make_agent
 from gridrobot_env.runlog import RUN
 from gridrobot_lab import frozen, statistics
-from gridrobot_lab.scoring import score
+from gridrobot_lab.experiment.scoring import score
 
 TEST = curricula.Test("t", "open", 4000)
 

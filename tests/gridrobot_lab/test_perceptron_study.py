@@ -9,7 +9,7 @@ import pytest
 from agents.perceptron.simulation import log_spaced
 from gridrobot_lab.studies.perceptron import claims, lives, measures, report, study
 from gridrobot_lab.studies.perceptron.plan import Condition, Plan
-from gridrobot_lab.workers import Workers
+from gridrobot_lab.experiment.workers import Workers
 
 PERIODS = np.array(log_spaced(400_000))
 

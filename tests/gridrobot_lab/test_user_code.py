@@ -8,7 +8,7 @@ import pytest
 
 from gridrobot_lab import Results, run
 from gridrobot_lab.tuning import tune
-from gridrobot_lab.user_code import source_hash
+from gridrobot_lab.experiment.user_code import source_hash
 
 SMALL = {"lives": 1, "steps": 200, "workers": 1, "report": False}
 NOTEBOOK = """

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from agents.storage import Place
-from gridrobot_env.checks import whole
-from gridrobot_lab.folder import study_folder
+from gridrobot_env.support.checks import whole
+from gridrobot_env.support.files import Place
+from gridrobot_lab.experiment.workers import Workers
+from gridrobot_lab.results.folder import study_folder
 from gridrobot_lab.studies.perceptron.lives import results_of
 from gridrobot_lab.studies.perceptron.plan import PERIODS, Plan
-from gridrobot_lab.workers import Workers
 
 MAX_LIVES = 1000
 

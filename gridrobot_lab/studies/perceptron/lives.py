@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from agents.perceptron import Curve
 from agents.perceptron.simulation import log_spaced
-from gridrobot_lab.folder import write
+from gridrobot_env.support.checks import InputError
+from gridrobot_env.support.files import write
+from gridrobot_lab.experiment.workers import Workers
 from gridrobot_lab.studies.perceptron.plan import Condition
-from gridrobot_lab.workers import Workers
 
 _MEASURED = Curve._fields[1:]
 
@@ -84,4 +85,4 @@ def _read(path: Path, keys: pl.DataFrame) -> pl.DataFrame:
             return rows
     except pl.exceptions.PolarsError:
         pass
-    raise ValueError(f"{path} is damaged or holds other conditions: delete it to run it again")
+    raise InputError(f"{path} is damaged or holds other conditions: delete it to run it again")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from agents.perceptron import theory
-from gridrobot_lab.statistics import Estimate, estimate
+from gridrobot_lab.results.statistics import Estimate, median
 from gridrobot_lab.studies.perceptron.lives import Lives
 from gridrobot_lab.studies.perceptron.plan import WINDOW, Condition
 
@@ -54,7 +54,7 @@ def exponent(lives: Lives, window: float = WINDOW, tested: bool = False) -> Esti
     errors = lives.error[passed(lives)]
     if tested:  # a test without a mistake counts as half a mistake, which has a logarithm
         errors = np.maximum(lives.test_error[passed(lives)], 0.5 / lives.condition.tests)
-    return estimate(fit(lives.periods, errors, window)[0], np.median) if len(errors) else None
+    return median(fit(lives.periods, errors, window)[0]) if len(errors) else None
 
 
 def value(found: Estimate | None) -> float:

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from agents.perceptron import theory
-from gridrobot_lab.folder import write
+from gridrobot_env.support.files import write
 from gridrobot_lab.report.page import Page
-from gridrobot_lab.statistics import ENOUGH_LIVES
+from gridrobot_lab.results.statistics import LIVES_FOR_A_MEAN
 from gridrobot_lab.studies.perceptron import claims, measures, paper_figures, theory_figures
 from gridrobot_lab.studies.perceptron.lives import Lives, Results, seed_of
 from gridrobot_lab.studies.perceptron.measures import count, exponent, final_error, shown
@@ -43,8 +43,8 @@ def write_report(plan: Plan, found: Results, seed: int, folder: Path, table_only
         f"{seed} and {lives} {'life' if lives == 1 else 'lives'} a cell. Each life has its own "
         "teacher, start and patterns."
     )
-    if lives < ENOUGH_LIVES:
-        page.warning(f"With fewer than {ENOUGH_LIVES} lives, intervals and verdicts are rough.")
+    if lives < LIVES_FOR_A_MEAN:
+        page.warning(f"With fewer than {LIVES_FOR_A_MEAN} lives, intervals and verdicts are rough.")
     if plan.periods != PERIODS:
         page.warning(f"Q is {plan.periods:,} here, but the paper's exponents are for {PERIODS:,}.")
     page.heading("Verdicts")
@@ -120,7 +120,7 @@ def _table(page: Page, plan: Plan, found: Results) -> None:
     page.table(
         ["Cell", "Paper", "Ours", "Matches", "Converged", "By test patterns", "Large-N theory"],
         rows,
-        f"The exponent p at Q = {plan.periods:,}: medians of lives, with 95% bootstrap intervals. "
+        f"The exponent p at Q = {plan.periods:,}: medians of lives, with 95% intervals. "
         f"A match is within {claims.FIXED_TOLERANCE}, or {claims.TUNED_TOLERANCE} if tuned. Theory "
         "starts from the median start of the lives that converged.",
     )

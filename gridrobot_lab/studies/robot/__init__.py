@@ -4,14 +4,14 @@ from pathlib import Path
 
 import polars as pl
 
-from agents.storage import Place
-from gridrobot_env.checks import whole
-from gridrobot_lab.folder import study_folder, write
+from gridrobot_env.support.checks import whole
+from gridrobot_env.support.files import Place, write
+from gridrobot_lab.experiment.variants import MAX_LIVES
+from gridrobot_lab.experiment.workers import Workers
 from gridrobot_lab.report.page import Page
+from gridrobot_lab.results.folder import study_folder
 from gridrobot_lab.studies.robot import features, variations
 from gridrobot_lab.studies.robot.trials import Trials
-from gridrobot_lab.variants import MAX_LIVES
-from gridrobot_lab.workers import Workers
 
 
 def study(
@@ -32,8 +32,8 @@ def study(
         page.text(
             "Stamatescu credits the robot's predecessor with four features, and we measure them "
             f"for it and for both Hebbian rules. Each figure is a mean over {lives:,} lives on "
-            "six-tests, with its 95% bootstrap interval. A feature counts as shown only where the "
-            "intervals decide it."
+            "six-tests, with its 95% interval. A comparison's verdict comes from permutation "
+            "tests, corrected for their number."
         )
         for section in (*features.SECTIONS, *variations.SECTIONS):
             section(page, trials)

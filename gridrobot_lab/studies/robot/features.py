@@ -9,13 +9,12 @@ import numpy as np
 
 import curricula
 from curricula import Curriculum, Test
-from curricula.curriculum import PASS_MARK
-from gridrobot_env.board import Board
+from gridrobot_env.boards.board import Board
 from gridrobot_env.runlog import Trail
-from gridrobot_lab.life import Stage
+from gridrobot_lab.experiment.life import Stage
+from gridrobot_lab.experiment.measures import WINDOW
 from gridrobot_lab.report.page import Page
-from gridrobot_lab.scoring import WINDOW
-from gridrobot_lab.studies.robot.trials import AGENTS, SIX, Trials
+from gridrobot_lab.studies.robot.trials import AGENTS, SIX, Trials, above, lower
 
 _LATE = 100
 _NO_BLIND_UPDATE: dict[str, dict[str, Any]] = {
@@ -25,10 +24,8 @@ _NO_BLIND_UPDATE: dict[str, dict[str, Any]] = {
 }
 
 
-def _verdict(claims: dict[str, bool]) -> str:
-    return "; ".join(
-        f"{claim}: {'yes' if shown else 'not shown'}" for claim, shown in claims.items()
-    )
+def _verdict(claims: dict[str, str]) -> str:
+    return "; ".join(f"{claim}: {shown}" for claim, shown in claims.items())
 
 
 def late_paths(trails: list[Trail]) -> list[float]:
@@ -41,13 +38,13 @@ def late_paths(trails: list[Trail]) -> list[float]:
 
 def _stability(stages: Iterator[Stage]) -> list[float]:
     *_, last = stages
-    return [*late_paths(last.trails[-_LATE:]), last.scores.score <= PASS_MARK]
+    return [*late_paths(last.trails[-_LATE:]), last.scores.passed]
 
 
 def _shortcut(stages: Iterator[Stage]) -> list[float]:
     """Whether the long way was learned and, if so, whether later runs beat its shortest."""
     before, after = stages
-    if before.scores.score > PASS_MARK:
+    if not before.scores.passed:
         return [0, np.nan]
     return [1, np.median(after.runs["steps"][-WINDOW:]) < before.test.board.shortest]
 
@@ -59,10 +56,11 @@ def flexible_stability(page: Page, trials: Trials) -> None:
     for agent in AGENTS:
         late = trials.measure(agent, _stability, Curriculum("three", SIX.tests[:3]), paths=True)
         values = np.hstack([late, trials.measure(agent, _shortcut, curricula.load("shortcut"))])
-        found = [trials.mean(agent, *pair) for pair in zip(names, values.T, strict=True)]
+        shares = (False, False, False, True, True, True)
+        found = [trials.mean(agent, *each) for each in zip(names, values.T, shares, strict=True)]
         distinct, _, _, passes, _, finds = found
-        claims = {"fluctuates": distinct.low >= 2, "keeps a solution": passes.low > 0.5}
-        claims["finds a better one"] = finds.low > 0.5
+        claims = {"fluctuates": above(distinct, 2), "keeps a solution": above(passes, 0.5)}
+        claims["finds a better one"] = above(finds, 0.5)
         formats = (".1f", ".0%", ".1f", ".0%", ".0%", ".0%")
         rows.append([agent, *map(format, found, formats), _verdict(claims)])
     page.heading("Flexible stability")
@@ -93,9 +91,11 @@ def development(page: Page, trials: Trials) -> None:
             ]
             for way, values in (("after earlier tests", after), ("from scratch", alone))
         )
-        pairs = list(zip(later, taught, fresh, strict=True))
-        helped = ", ".join(test.name for test, a, b in pairs if a.high < b.low) or "none"
-        hindered = ", ".join(test.name for test, a, b in pairs if a.low > b.high) or "none"
+        faster = list(zip(later, lower(list(zip(after.T, alone.T, strict=True))), strict=True))
+        helped, hindered = (
+            ", ".join(test.name for test, found in faster if found == word) or "none"
+            for word in ("yes", "no")
+        )
         verdict = f"helps on: {helped}; hinders on: {hindered}"
         rows.append([agent, "after earlier tests", *(f"{e:,.0f}" for e in taught), verdict])
         rows.append(["", "from scratch", *(f"{e:,.0f}" for e in fresh), ""])
@@ -135,16 +135,18 @@ def alternatives_handling(page: Page, trials: Trials) -> None:
     names = ["score", "goes right where right is open", "goes left where left is open"]
     rows = []
     for agent in AGENTS:
-        found = {}
+        found, scores = {}, []
         for way, test in (("with the cue", last), ("without", bare)):
             curriculum = Curriculum(way, (*SIX.tests[:-1], test))
             values = trials.measure(agent, _alternatives, curriculum, paths=True).T
             found[way] = [
-                trials.mean(agent, f"{n}, {way}", v) for n, v in zip(names, values, strict=True)
+                trials.mean(agent, f"{n}, {way}", v, share=n != "score")
+                for n, v in zip(names, values, strict=True)
             ]
-        (score, right, left), (blind, *_) = found.values()
-        claims = {"the cue helps": score.high < blind.low}
-        claims["it takes both sides"] = min(right.low, left.low) > 0.5
+            scores.append(values[0])
+        weaker = min(found["with the cue"][1:], key=lambda side: side.low)
+        claims = {"the cue helps": lower([(scores[0], scores[1])])[0]}
+        claims["it takes both sides"] = above(weaker, 0.5)
         for number, (way, estimates) in enumerate(found.items()):
             cells = map(format, estimates, (".2f", ".0%", ".0%"))
             rows.append(["" if number else agent, way, *cells, "" if number else _verdict(claims)])
@@ -162,16 +164,14 @@ def success_and_failure(page: Page, trials: Trials) -> None:
     rows = []
     for agent in AGENTS:
         changes = [{}, {"on_failure": 0}, {"on_success": 0}, {"on_failure": 0, "on_success": 0}]
-        found = [
-            trials.mean(agent, f"score, {name}", trials.measure(agent, **change).mean(axis=1))
-            for name, change in zip(names, [*changes, _NO_BLIND_UPDATE[agent]], strict=True)
+        lives = [
+            trials.measure(agent, **c).mean(axis=1) for c in (*changes, _NO_BLIND_UPDATE[agent])
         ]
-        whole, positive, negative, _, no_blind = found
-        claims = {
-            "success contributes": whole.high < negative.low,
-            "failure contributes": whole.high < positive.low,
-            "the blind update contributes": whole.high < no_blind.low,
-        }
+        found = [trials.mean(agent, f"score, {n}", v) for n, v in zip(names, lives, strict=True)]
+        whole, positive, negative, _, no_blind = lives
+        parts = ("success contributes", "failure contributes", "the blind update contributes")
+        verdicts = lower([(whole, other) for other in (negative, positive, no_blind)])
+        claims = dict(zip(parts, verdicts, strict=True))
         rows.append([agent, *(f"{each:.2f}" for each in found), _verdict(claims)])
     page.heading("Learning from success and failure")
     page.table(

@@ -1,6 +1,7 @@
 """Living many lives under one condition, and measuring each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ from numpy.typing import NDArray
 
 import curricula
 from curricula import Curriculum
-from gridrobot_lab.life import Stage, live
-from gridrobot_lab.statistics import Estimate, estimate
-from gridrobot_lab.variants import Variant, variants_of
-from gridrobot_lab.workers import Workers
+from gridrobot_lab.experiment.life import Stage, live
+from gridrobot_lab.experiment.variants import Variant, variants_of
+from gridrobot_lab.experiment.workers import Workers
+from gridrobot_lab.results import statistics
+from gridrobot_lab.results.statistics import Estimate
 
 AGENTS = ("hebbian", "hebbian-adaptive", "situation-memory")
 SIX = curricula.load("six-tests")
@@ -46,7 +48,7 @@ class Trials:
         **parameters: Any,
     ) -> NDArray[np.float64]:
         """A row for each life."""
-        (variant,) = variants_of(agent, self.lives, {agent: parameters}, {}, {})
+        ((variant, _),) = variants_of(agent, curriculum, self.lives, defaults={agent: parameters})
         jobs = [
             (
                 measure,
@@ -60,11 +62,28 @@ class Trials:
         ]
         return np.concatenate(self.pool.results(_measure_lives, jobs, f"Lives of {agent}"))
 
-    def mean(self, agent: str, name: str, values: NDArray[Any]) -> Estimate:
-        """Lives where a measure is not defined (NaN) are left out."""
+    def mean(self, agent: str, name: str, values: NDArray[Any], share: bool = False) -> Estimate:
+        """Lives where a measure is not defined (NaN) are left out. A `share` lies from 0 to 1."""
         defined = values[~np.isnan(values)]
-        found = estimate(defined) if len(defined) else Estimate(np.nan, np.nan, np.nan)
+        found = (statistics.share if share else statistics.mean)(defined)
         self.noted.append(
             {"agent": agent, "measure": name, **found._asdict(), "lives": len(defined)}
         )
         return found
+
+
+def lower(pairs: Sequence[tuple[NDArray[Any], NDArray[Any]]]) -> list[str]:
+    """For each pair of measures, whether the first has the lower mean: yes, no or undecided.
+
+    By permutation tests, corrected for their number.
+    """
+    tests = [partial(statistics.p_value, *pair) for pair in pairs]
+    return [
+        "undecided" if p > statistics.LEVEL else "yes" if first.mean() < second.mean() else "no"
+        for (first, second), p in zip(pairs, statistics.corrected(tests), strict=True)
+    ]
+
+
+def above(found: Estimate, mark: float) -> str:
+    """Whether an interval lies above a mark: yes, no or undecided."""
+    return "yes" if found.low > mark else "no" if found.high < mark else "undecided"

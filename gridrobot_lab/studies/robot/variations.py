@@ -34,7 +34,9 @@ def literal_readings(page: Page, trials: Trials) -> None:
         scores = trials.measure("hebbian", **best)
         mean = trials.mean("hebbian", f"score, {name}", scores.mean(axis=1))
         passes = [
-            trials.mean("hebbian", f"passes {test.name}, {name}", 1.0 * (column <= PASS_MARK))
+            trials.mean(
+                "hebbian", f"passes {test.name}, {name}", 1.0 * (column <= PASS_MARK), share=True
+            )
             for test, column in zip(SIX.tests, scores.T, strict=True)
         ]
         rows.append([name, best["a1"], best["a2"], f"{mean:.2f}", *(f"{p:.0%}" for p in passes)])

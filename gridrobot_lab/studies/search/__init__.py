@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from agents.storage import Place
-from gridrobot_env.checks import real, whole
-from gridrobot_lab.folder import study_folder, write_json
+from gridrobot_env.support.checks import real, whole
+from gridrobot_env.support.files import Place
+from gridrobot_lab.experiment.workers import Workers
 from gridrobot_lab.report.page import Page
-from gridrobot_lab.statistics import ENOUGH_LIVES
+from gridrobot_lab.results.folder import study_folder, write_json
+from gridrobot_lab.results.statistics import LIVES_FOR_A_MEAN
 from gridrobot_lab.studies.search import claims, levin_report, lives, self_report
-from gridrobot_lab.workers import Workers
 
 
 def study(
@@ -38,9 +38,9 @@ def study(
             "Levin search, adaptive Levin search and a policy that modifies itself, after "
             "Schmidhuber, Zhao and Wiering. Their large mazes are not available and our machines "
             "differ in detail, so these are illustrations, not reproductions. "
-            f"Lives of each kind: {count}. Brackets hold 95% bootstrap intervals."
+            f"Lives of each kind: {count}. Brackets hold 95% intervals."
         )
-        if count < ENOUGH_LIVES or scale < 1:
+        if count < LIVES_FOR_A_MEAN or scale < 1:
             page.warning("With so few lives or so small a budget, this is only a first look.")
         claims.add(page, verdicts)
         levin_report.add(page, found)

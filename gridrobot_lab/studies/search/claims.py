@@ -4,10 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from gridrobot_lab.report.page import Page
-from gridrobot_lab.statistics import Estimate, estimate
+from gridrobot_lab.results.statistics import Estimate, median
 from gridrobot_lab.studies.search.lives import (
     DEFAULT_GAMMA,
     GAMMAS,
@@ -24,10 +24,6 @@ class Claim(NamedTuple):
     published: str
     ours: str
     holds: bool
-
-
-def median(values: ArrayLike) -> Estimate:
-    return estimate(values, np.median)
 
 
 def speed_up(ladders: Ladders, method: Method) -> Estimate:

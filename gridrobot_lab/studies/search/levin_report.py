@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from curricula import Test
-from gridrobot_env.figures import draw_paths
+from gridrobot_env.render.figures import draw_paths
 from gridrobot_lab.report.page import Page
 from gridrobot_lab.report.style import COLOURS, legend, panels, show_picture
 from gridrobot_lab.studies.search.claims import solved_after_the_turn, speed_up

@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 
 import curricula
 from agents.registry import make_agent
+from agents.runtime.rollout import rollout
+from agents.runtime.stack import Checkpoint
 from agents.search.levin import AdaptiveLevinParameters
-from agents.search.stack import Checkpoint
 from agents.search.writing import PERIOD, WritingTask
 from curricula import Curriculum, Test
 from curricula.reader import from_document
 from gridrobot_env.runlog import Trail
-from gridrobot_lab.scoring import WINDOW
-from gridrobot_lab.workers import Workers
+from gridrobot_lab.experiment.measures import WINDOW
+from gridrobot_lab.experiment.workers import Workers
 
 DEFAULT_GAMMA = AdaptiveLevinParameters.checked({}).gamma
 PUBLISHED_GAMMA = 0.05
@@ -157,11 +158,7 @@ def _solve(agent: Any, test: Test) -> Solution:
 
 
 def _frozen_trail(agent: Any, test: Test) -> Trail:
-    env, state = test.make_env(), None
-    observation = env.reset(seed=0)[0]
-    while not env.robot.ended:
-        action, state = agent.predict(observation, state, deterministic=True)
-        observation = env.step(action)[0]
+    rollout(agent, [env := test.make_env()], [0], greedy=True)
     return env.trail
 
 

@@ -1,13 +1,12 @@
 """The commands `list`, `show`, `watch` and `play`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from gridrobot_lab.cli import options
 
-BOARD_HELP = "A name from `list`, a file, or a spec such as maze:rows=21:seed=3."
 _WIDEST_PRINTED = 200
 
 
@@ -17,8 +16,8 @@ def list_all(
     """Show the boards, generators, curricula and agents."""
     import curricula
     from agents.registry import AGENTS, agent_class, parameters_class
-    from gridrobot_env.catalogue import BUILT_IN, make_board
-    from gridrobot_env.generators import GENERATORS
+    from gridrobot_env.boards.catalogue import BUILT_IN, make_board
+    from gridrobot_env.boards.generators import GENERATORS
 
     sections: dict[str, dict[str, str]] = {}
     if agent is not None:
@@ -43,7 +42,7 @@ def list_all(
 
 
 def show(
-    board: Annotated[str, Argument(help=BOARD_HELP)],
+    board: Annotated[str, Argument(help=options.BOARD_HELP)],
     image: Annotated[Path | None, Option(metavar="FILE", help="Also save a PNG picture.")] = None,
 ) -> None:
     """Print a board, with its size and shortest path."""
@@ -51,7 +50,7 @@ def show(
 
     made = gridrobot_env.make_board(board)
     print(f"; {made.describe()}")
-    if max(made.shape) <= _WIDEST_PRINTED:
+    if max(made.span) <= _WIDEST_PRINTED:
         print(made.to_text(), end="")
     elif image is None:
         print("; too large to print: --image FILE draws it")
@@ -63,7 +62,9 @@ def watch(
     agent: Annotated[
         str, Argument(help="A name or module:Class, which learns; or a saved agent's .npz file.")
     ] = "hebbian",
-    board: Annotated[str | None, Option(help=f"In place of a curriculum. {BOARD_HELP}")] = None,
+    board: Annotated[
+        str | None, Option(help=f"In place of a curriculum. {options.BOARD_HELP}")
+    ] = None,
     curriculum: Annotated[
         str | None, Option(help="[default: six-tests, or a pictured agent's last test]")
     ] = None,
@@ -73,43 +74,44 @@ def watch(
     greedy: Annotated[bool, Option("--greedy", help="A saved agent does not sample.")] = False,
     speed: Annotated[float, Option(min=1, max=100_000, help="Steps a second.")] = 30,
     video: Annotated[Path | None, Option(metavar="FILE", help="Write a .gif or .mp4.")] = None,
-    seconds: Annotated[float, Option(min=0.1, max=3600, help="The longest video.")] = 20,
+    seconds: Annotated[
+        float | None, Option(min=0.1, max=3600, help="The longest video. [default: 20]")
+    ] = None,
 ) -> None:
     """Watch an agent learn, or a saved one act.
 
     Keys: space pauses, right makes one step, up and down change the speed, n goes to the next
     test, q quits.
     """
-    from gridrobot_lab import staging, viewing
+    from gridrobot_env.support.checks import InputError
+    from gridrobot_lab.watch.choice import choose
+    from gridrobot_lab.watch.show import Show
 
-    if board is not None and curriculum is not None:
-        raise ValueError("give either --board or --curriculum, not both")
-    stage = staging.stage(agent, board, curriculum, steps, seed, options.values_of(values))
-    performance = viewing.Show(*stage, greedy=greedy, seed=seed)
+    if seconds is not None and video is None:
+        raise InputError("--seconds is for --video")
+    chosen = choose(agent, board, curriculum, steps, seed, options.values_of(values))
+    performance = Show(*chosen, greedy=greedy, seed=seed)
     if video is None:
-        viewing.watch(performance, speed)
+        from gridrobot_lab.watch import window
+
+        window.watch(performance, speed)
     else:
-        viewing.record(performance, video, speed, seconds)
+        from gridrobot_lab.watch.video import record
+
+        record(performance, video, speed, seconds or 20)
         print(f"Video: {video}")
 
 
 def play(
-    board: Annotated[str, Argument(help=BOARD_HELP)] = "trap",
+    board: Annotated[str, Argument(help=options.BOARD_HELP)] = "trap",
     senses_only: Annotated[
         bool, Option("--senses-only", help="Hide the board, as it is from the robot.")
     ] = False,
-    values: Annotated[list[str] | None, Option("--set", metavar="env.PARAM=VALUE")] = None,
+    values: options.Settings = None,
 ) -> None:
     """Steer the robot with the arrow keys. r restarts, s hides the board, q quits."""
-    from curricula.curriculum import SETTINGS
-    from gridrobot_env.checks import one_of
     from gridrobot_env.single import GridRobotEnv
-    from gridrobot_lab import viewing
+    from gridrobot_lab.watch import window
 
-    known = {f"env.{name}": name for name in SETTINGS}
-    settings: dict[str, Any] = {
-        known[one_of("setting", key, known)]: value
-        for key, value in options.values_of(values).items()
-    }
-    for line in viewing.play(GridRobotEnv(board, **settings), senses_only):
+    for line in window.play(GridRobotEnv(board, **options.settings_of(values)), senses_only):
         print(line, flush=True)

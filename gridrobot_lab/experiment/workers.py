@@ -7,8 +7,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import ExitStack
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from typing import Any, Self
 
@@ -17,11 +17,13 @@ import loky
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from gridrobot_env.checks import require, whole
+from gridrobot_env.support.checks import InputError, require, whole
 
 Job = tuple[Any, ...]
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+# Seconds. Polars keeps Ctrl-C from interrupting a wait that has no end.
+_PATIENCE = 0.1
 # loky would take the import of torch for a memory leak, and restart the worker.
 _WORKER_ENV = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 
@@ -34,15 +36,27 @@ def progress_bar(show: bool = True) -> Progress:
     return Progress(*columns, console=console, transient=True, disable=not visible)
 
 
-def _start_worker() -> None:
+def _start_worker(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.5)
+            time.sleep(_PATIENCE)
         os._exit(1)
 
-    parent = os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to handle
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """A process that is started inside does not hear Ctrl-C, even before it can ignore that."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _import(module: str) -> None:
@@ -65,26 +79,40 @@ class Workers:
         self, count: int | None = None, cluster: str | None = None, join_in: bool = False
     ) -> None:
         if cluster is not None and count is not None:
-            raise ValueError("give either workers or a cluster, not both")
+            raise InputError("give either workers or a cluster, not both")
         self.count = loky.cpu_count() if count is None else whole("workers", count, 1, 4096)
         self._cluster, self._join_in = cluster, join_in and cluster is None
         self._executor: Any = None
+        self._client: Any = None
         self._closing = ExitStack()
+
+    @property
+    def is_cluster(self) -> bool:
+        return self._cluster is not None
 
     def __enter__(self) -> Self:
         if self._cluster is not None:
             try:
                 client = require("distributed", "cluster").Client(self._cluster, timeout=10)
             except (OSError, ValueError) as error:
-                raise ValueError(f"no Dask scheduler answers at {self._cluster}: {error}") from None
-            self._closing.enter_context(client)
+                raise InputError(f"no Dask scheduler answers at {self._cluster}: {error}") from None
+            self._client = client
+            self._closing.callback(client.close, timeout=1)
             self.count = max(1, sum(client.nthreads().values()))
             self._executor = client.get_executor(pure=False)
         return self
 
     def __exit__(self, *details: object) -> None:
         self._stop_processes()
-        self._closing.close()
+        with suppress(TimeoutError):
+            self._closing.close()
+
+    def _check_scheduler(self, done: Iterable[Future[Any]] = ()) -> None:
+        if self._client is None:
+            return
+        lost = any(f.cancelled() or isinstance(f.exception(), CancelledError) for f in done)
+        if lost or self._client.status != "running":
+            raise ConnectionError(f"the Dask scheduler at {self._cluster} was lost")
 
     def _stop_processes(self) -> None:
         if self._cluster is None and self._executor is not None:
@@ -96,11 +124,15 @@ class Workers:
             self._executor = loky.ProcessPoolExecutor(
                 self.count - self._join_in,
                 initializer=_start_worker,
+                initargs=(os.getpid(),),
                 env=_WORKER_ENV,
             )
         future: Future[Any] = Future()
         try:
-            future = self._executor.submit(_call, cloudpickle.dumps((function, job)))
+            packed = cloudpickle.dumps((function, job))
+            self._check_scheduler()
+            with _deaf_children():
+                future = self._executor.submit(_call, packed)
         except (BrokenExecutor, pickle.PicklingError, TypeError) as error:
             future.set_exception(error)
         return future
@@ -130,8 +162,9 @@ class Workers:
             if self._join_in and waiting:
                 job = waiting.popleft()
                 yield job, _outcome(function, job)
-            patience = 0 if self._join_in and waiting else None
+            patience = 0 if self._join_in and waiting else _PATIENCE
             done = wait(running, patience, FIRST_COMPLETED).done if running else set()
+            self._check_scheduler(done)
             broken = [f for f in done if isinstance(f.exception(), BrokenExecutor)]
             if broken:
                 self._stop_processes()

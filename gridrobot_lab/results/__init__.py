@@ -1,0 +1,1 @@
+"""A results folder: writing it, reading it, and statistics over its lives."""

@@ -1,0 +1,185 @@
+"""Reading a results folder. Nothing here loads Numba, or runs any code that the folder keeps."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gridrobot_env.support.checks import InputError, naming
+from gridrobot_env.support.files import Place, replacing
+from gridrobot_lab.experiment.configuration import Experiment
+from gridrobot_lab.experiment.outcome import RECORDED, RUNS
+from gridrobot_lab.experiment.typical import TypicalLife
+from gridrobot_lab.experiment.variants import Variant
+from gridrobot_lab.results.store import Batch, Damaged, batches_in, reading
+
+_SUMMARY = ["score", "passed", "steps", "seconds", "runs", "few_runs", "steps_to_pass", "area"]
+_SUMMARY += ["frozen_sampled", "frozen_greedy"]
+_ROWS_AT_ONCE = 5000
+
+
+def read_experiment(path: Path) -> Experiment:
+    """From a results folder, or from its `experiment.json`."""
+    path = path if path.suffix == ".json" and path.is_file() else path / "experiment.json"
+    try:
+        with naming(path):
+            return Experiment.from_document(json.loads(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{path} is missing, so this is no whole results folder") from None
+    except (json.JSONDecodeError, UnicodeDecodeError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is damaged ({error!r})") from None
+
+
+def _as_text(column: pl.Expr) -> pl.Expr:
+    """Spreadsheets would take these for formulas."""
+    return pl.when(column.str.contains(r"^\s*[=+\-@]")).then("'" + column).otherwise(column)
+
+
+class Reader:
+    """An experiment's folder. Each file is checked when it is read."""
+
+    def __init__(self, folder: Place, experiment: Experiment | None = None) -> None:
+        self.folder = Path(folder)
+        self.experiment = experiment or read_experiment(self.folder)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Look again which lives there are."""
+        self._batches = batches_in(self.folder)
+        self._last: tuple[Any, pl.DataFrame | None] = None, None
+
+    def batches(self, variant: Variant) -> list[Batch]:
+        found = self._batches.get(variant.slug, [])
+        if found and not (self.folder / "lives").is_dir():
+            raise Damaged(self.folder / "lives", "missing")
+        return [batch for batch in found if batch.is_finished]
+
+    def check(self) -> None:
+        """Raise `ValueError`, naming the file, if any of a finished life is missing or damaged."""
+        for variant in self.experiment.variants:
+            for batch in self.batches(variant):
+                batch.check()
+
+    def measures(self, variant: Variant, heavy: Sequence[str] = ()) -> pl.DataFrame | None:
+        """A row for each life and test. `heavy` adds `curve` or `forgetting`."""
+        if self._last[0] != (key := (variant.slug, *heavy)):
+            unwanted = {"curve", "forgetting"}.difference(heavy)
+            parts = [b.read(b.names("lives")[0]).drop(unwanted) for b in self.batches(variant)]
+            table = pl.concat(parts, how="diagonal").sort("life", "stage") if parts else None
+            self._last = key, table
+        return self._last[1]
+
+    def lives_done(self, variant: Variant) -> set[int]:
+        table = self.measures(variant)
+        return set() if table is None else set(table["life"].to_list())
+
+    def array(self, variant: Variant, column: str) -> NDArray[Any]:
+        """A column of `summary`, or `curve` or `forgetting`, by finished life and by test."""
+        table = self.measures(variant, [column] * (column in ("curve", "forgetting")))
+        values = np.empty(0) if table is None else table[column].to_numpy()
+        return values.reshape(-1, len(self.experiment.tests), *values.shape[1:])
+
+    def median_life(self, variant: Variant) -> int | None:
+        """The life in the middle by mean score; of two, the worse."""
+        lives = sorted(self.lives_done(variant))
+        order = np.argsort(self.array(variant, "score").mean(axis=1), kind="stable")
+        return lives[order[len(order) // 2]] if lives else None
+
+    def typical_files(self, variant: Variant) -> Batch:
+        return Batch(self.folder, variant.slug)
+
+    def typical(self, variant: Variant) -> TypicalLife | None:
+        """The median life's paths and weights, if it has been replayed."""
+        files, name = self.typical_files(variant), f"pictured/{variant.slug}.json"
+        if not (files.sums or (self.folder / name).exists()):
+            return None
+        for other in files.sums.keys() - {name}:
+            files.content(other)
+        content = files.content(name)
+        with reading(self.folder / name):
+            return TypicalLife.from_json(content)
+
+    def labelled(self, variant: Variant, table: pl.DataFrame) -> pl.DataFrame:
+        """A table of one variant, between the columns that tell which that is."""
+        experiment = self.experiment
+        swept = {
+            k: _column_type([v.swept.get(k) for v in experiment.variants]) for k in experiment.swept
+        }
+        return table.select(
+            pl.lit(variant.label).alias("agent"),
+            pl.all(),
+            pl.lit(variant.setting).alias("variant"),
+            *(_swept_value(variant.swept.get(k), kind).alias(k) for k, kind in swept.items()),
+        )
+
+    def test_names(self, variant: Variant) -> list[str]:
+        return [test.name for test in self.experiment.curriculum_of(variant).tests]
+
+    def _summaries(self) -> Iterator[pl.DataFrame]:
+        for variant in self.experiment.variants:
+            if (table := self.measures(variant)) is not None:
+                tests = pl.Series("test", self.test_names(variant)).gather(table["stage"])
+                spent = table["spent"] if "spent" in table else pl.lit(None, pl.Int64)
+                own = self.labelled(variant, table.select("life", tests, *_SUMMARY))
+                yield own.with_columns(spent=spent)
+
+    @property
+    def summary(self) -> pl.DataFrame:
+        """A row for each life and test, as in `summary.csv`."""
+        parts = list(self._summaries())
+        return pl.concat(parts) if parts else pl.DataFrame()
+
+    def _scan(self, table: str, schema: dict[str, Any], batches: Sequence[Batch]) -> pl.LazyFrame:
+        for batch in batches:
+            batch.check(table)
+        if not (files := [self.folder / name for batch in batches for name in batch.names(table)]):
+            return pl.LazyFrame(schema=schema)
+        return pl.scan_parquet(files, glob=False, schema=schema, missing_columns="insert")
+
+    def _all_batches(self) -> list[Batch]:
+        return [batch for variant in self.experiment.variants for batch in self.batches(variant)]
+
+    @property
+    def runs(self) -> pl.LazyFrame:
+        """A row for each run. Lazy, as there may be many millions: filter, then `collect`."""
+        return self._scan("runs", RUNS, self._all_batches())
+
+    @property
+    def recorded(self) -> pl.LazyFrame:
+        """A row for each recorded value of each life. Lazy, as `runs` is."""
+        return self._scan("recorded", RECORDED, self._all_batches())
+
+    def runs_of(self, variant: Variant, life: int) -> pl.LazyFrame:
+        """One life's runs, in order."""
+        holding = (
+            b for b in self.batches(variant)[::-1] if life in b.read(b.names("lives")[0])["life"]
+        )
+        return self._scan("runs", RUNS, [next(holding)]).filter(life=life)
+
+    def write_summary(self) -> None:
+        with replacing(self.folder / "summary.csv") as draft, draft.open("wb") as file:
+            for number, table in enumerate(self._summaries()):
+                texts = [name for name, kind in table.schema.items() if kind == pl.String]
+                safe = table.with_columns(_as_text(pl.col(name)).alias(name) for name in texts)
+                safe.columns = (
+                    pl.select(_as_text(pl.lit(pl.Series(safe.columns)))).to_series().to_list()
+                )
+                file.write(safe.clear().write_csv().encode() if number == 0 else b"")
+                for rows in safe.iter_slices(_ROWS_AT_ONCE):
+                    file.write(rows.write_csv(include_header=False).encode())
+
+
+def _column_type(values: list[Any]) -> Any:
+    """Numbers stay numbers; anything mixed or nested becomes text."""
+    kinds = {type(value) for value in values if value is not None}
+    if kinds == {bool}:
+        return pl.Boolean
+    return pl.Int64 if kinds == {int} else pl.Float64 if kinds <= {int, float} else pl.String
+
+
+def _swept_value(value: Any, kind: Any) -> pl.Expr:
+    return pl.lit(str(value) if kind == pl.String and value is not None else value, kind)

@@ -1,0 +1,55 @@
+"""Writing a show as a GIF or an MP4."""
+
+from pathlib import Path
+from typing import Any
+
+import imageio.v2 as imageio
+import imageio_ffmpeg
+import numpy as np
+from PIL import Image as Picture
+from PIL import ImageOps
+
+from gridrobot_env.render.paint import Image
+from gridrobot_env.support.checks import InputError, one_of
+from gridrobot_env.support.files import replacing
+from gridrobot_lab.watch.show import Show
+
+_MOST_GIF_FRAMES = 3000  # a GIF is held in memory until it is written
+
+
+def record(show: Show, path: Path, speed: float, seconds: float) -> None:
+    """Write at most `seconds` of video, at `speed` steps a second. Needs no display."""
+    kind = one_of("video format", path.suffix.lower(), (".gif", ".mp4"))
+    stride = max(1, round(speed / 25))
+    fps = speed / stride
+    count = max(1, round(seconds * fps))
+    if kind == ".gif" and count > _MOST_GIF_FRAMES:
+        raise InputError(f"a GIF is limited to {_MOST_GIF_FRAMES:,} frames: write an .mp4")
+    options: dict[str, Any] = {"format": "FFMPEG", "fps": fps}
+    if kind == ".gif":
+        options = {"format": "GIF", "duration": 1000 / fps, "loop": 0}
+    size = show.frame().shape[1::-1]
+    with replacing(path, keep_suffix=True) as draft:
+        written = 0
+        with imageio.get_writer(draft, **options) as video:
+            while written < count and not (written and show.over):
+                video.append_data(_fitted(show.frame(), size))
+                show.advance(stride)
+                written += 1
+        if kind == ".mp4" and _frames_in(draft) != written:
+            raise OSError(f"{path} could not be written whole: is the disk full?")
+
+
+def _frames_in(video: Path) -> int:
+    """ffmpeg's failure to write does not reach its caller, so the file is read back."""
+    try:
+        return int(imageio_ffmpeg.count_frames_and_secs(video)[0])
+    except RuntimeError:
+        return 0
+
+
+def _fitted(frame: Image, size: Any) -> Image:
+    """Tests may differ in size, and a video's frames may not."""
+    if frame.shape[1::-1] == size:
+        return frame
+    return np.asarray(ImageOps.pad(Picture.fromarray(frame), size, color="white"))
