@@ -1,78 +1,131 @@
-"""A page of headings, text, tables and figures, for experiments and studies alike."""
+"""A page of findings, text, tables and figures, for experiments and studies alike."""
 
 import base64
-import io
 import re
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
-from matplotlib.figure import Figure
-from PIL import Image
 
 from gridrobot_env.support.files import write
+from gridrobot_lab.report import saving, verdicts
+from gridrobot_lab.report.verdicts import Claim
 
-_DPI = 150
-_EMBEDDED_BYTES = 4_500_000
+if TYPE_CHECKING:
+    from gridrobot_lab.experiment.workers import Workers
+    from gridrobot_lab.report.film import Film
+
+_MOST_BYTES = 4_800_000
+_PIXELS_AN_INCH = 125
+
+Block = dict[str, Any]
 
 
 class Page:
-    """Collects blocks in order. All text is escaped."""
+    """Collects blocks in order. All text is escaped.
+
+    Whenever they are given, `films`, `task`, `finding` and `claims` open the page, and `words`,
+    `commands` and `versions` close it.
+    """
 
     def __init__(self, title: str, folder: Path) -> None:
         self.title, self.folder = title, folder
-        self._blocks: list[dict[str, Any]] = []
-        self._embedded = 0
+        self.films: list[Film] = []
+        self.task = ""
+        self.finding: tuple[str, str] | None = None  # the answer, and its grounds
+        self.claims: list[Claim] = []
+        self.words: dict[str, str] = {}
+        self.commands: dict[str, str] = {}  # by what they do
+        self.versions: Mapping[str, str] = {}
+        self._sections: list[Block] = [{"title": "", "blocks": []}]
+        self._figures: dict[str, Block] = {}
 
-    def heading(self, text: str) -> None:
-        self._blocks.append({"kind": "heading", "text": text})
+    def heading(self, text: str, folded: bool = False) -> None:
+        """Begin a section. A folded one opens on a click, and in print."""
+        self._sections.append({"title": text, "folded": folded, "blocks": []})
+
+    def _add(self, kind: str, text: str, **more: Any) -> Block:
+        self._sections[-1]["blocks"].append(block := {"kind": kind, "text": text, **more})
+        return block
 
     def text(self, text: str) -> None:
-        self._blocks.append({"kind": "text", "text": text})
+        self._add("text", text)
 
     def warning(self, text: str) -> None:
-        self._blocks.append({"kind": "warning", "text": text})
+        self._add("warning", text)
 
-    def code(self, text: str) -> None:
-        self._blocks.append({"kind": "code", "text": text})
+    def code(self, text: str, fold: str = "") -> None:
+        self._add("code", text, fold=fold)
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]], caption: str) -> None:
-        """In a cell such as `1.2 [1.1, 1.3]`, the interval is set beneath the value."""
-        cells = [[_split_interval(str(cell)) for cell in row] for row in rows]
-        self._blocks.append({"kind": "table", "text": caption, "header": header, "rows": cells})
+    def claim(
+        self, claim: str, verdict: str | Mapping[str, str], evidence: str, figure: str
+    ) -> None:
+        """Add a row to the opening table. The page must get a figure of that name."""
+        self.claims.append(Claim(claim, verdict, evidence, figure))
 
-    def figure(self, figure: Figure, name: str, caption: str) -> None:
-        """Embed a figure, and save it as `figures/NAME.png` and `.pdf`."""
-        png, pdf, small = io.BytesIO(), io.BytesIO(), io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure.savefig(png, format="png", dpi=_DPI)
-            figure.set_layout_engine("none")  # keep the layout just found
-            figure.savefig(pdf, format="pdf", dpi=2 * _DPI, metadata={"CreationDate": None})
-        write(self.folder / "figures" / f"{name}.png", png.getvalue())
-        write(self.folder / "figures" / f"{name}.pdf", pdf.getvalue())
+    def table(
+        self, header: Sequence[str], rows: Iterable[Sequence[Any]], caption: str, fold: str = ""
+    ) -> None:
+        """In a cell such as `1.2 [1.1, 1.3]`, the interval is set beneath the value.
 
-        # Coverage keeps the colours of thin lines, and k-means those of large areas.
-        picture = Image.open(png).convert("RGB")
-        picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1000).save(small, "png")
-        data = base64.b64encode(small.getvalue()).decode()
-        if self._embedded + len(data) > _EMBEDDED_BYTES:
-            self.text(f"See figures/{name}.png, left out to keep this page small: {caption}")
-            return
-        self._embedded += len(data)
-        width = round(figure.get_figwidth() * 100)
-        self._blocks.append({"kind": "figure", "text": caption, "data": data, "width": width})
+        With `fold`, the table is folded away under those words.
+        """
+        self._add("table", caption, header=header, rows=cells_of(rows), fold=fold)
 
-    def write(self) -> Path:
-        source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-        template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
-        path = self.folder / "report.html"
-        write(path, template.render(title=self.title, blocks=self._blocks).encode())
+    def figure(self, drawing: saving.Drawing, name: str, caption: str) -> None:
+        """Embed a figure, or what a function draws, and save it as `figures/NAME.png` and `.pdf`."""
+        number = len(self._figures) + 1
+        self._figures[name] = self._add("figure", caption, name=name, number=number, of=drawing)
+
+    def write(self, pool: "Workers | None" = None) -> Path:
+        """With a pool, its workers share the drawing."""
+        jobs = [(figure.pop("of"),) for figure in self._figures.values()]
+        if pool is None or pool.is_cluster:
+            drawn = [saving.files_of(*job) for job in jobs]
+        else:
+            drawn = pool.results(saving.files_of, jobs, "Figures", progress=False)
+        for (name, figure), files in zip(self._figures.items(), drawn, strict=True):
+            write(self.folder / "figures" / f"{name}.png", files.png)
+            write(self.folder / "figures" / f"{name}.pdf", files.pdf)
+            figure["size"] = [round(_PIXELS_AN_INCH * side) for side in files.inches]
+            figure["source"] = f"figures/{name}.png"
+        self._embed([files.png for files in drawn], _MOST_BYTES - len(self._html()))
+        write(path := self.folder / "report.html", self._html())
         return path
 
+    def _embed(self, pictures: list[bytes], room: float) -> None:
+        """Those that do not fit are shown from their files."""
+        is_tight = sum(map(len, pictures)) * 4 / 3 > room
+        for figure, png in zip(self._figures.values(), pictures, strict=True):
+            source = inline(saving.lighter(png) if is_tight else png)
+            if len(source) <= room:
+                figure["source"], room = source, room - len(source)
 
-def _split_interval(cell: str) -> tuple[str, str]:
-    found = re.fullmatch(r"(\S+) (\[\S+, \S+\])", cell)
-    return (found[1], found[2]) if found else (cell, "")
+    def _html(self) -> bytes:
+        shown = {"sections": self._sections, "figures": self._figures}
+        text = template("page.html").render(page=self, meanings=verdicts.MEANINGS, **shown)
+        return text.encode(errors="replace")
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    trim_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+template = _TEMPLATES.get_template
+
+
+def inline(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def cells_of(rows: Iterable[Sequence[Any]]) -> list[list[tuple[str, str]]]:
+    """Each cell as its value, and its interval if it has one."""
+
+    def split(cell: str) -> tuple[str, str]:
+        found = re.fullmatch(r"(\S+) (\[\S+, \S+\])", cell)
+        return (found[1], found[2]) if found else (cell, "")
+
+    return [[split(str(cell)) for cell in row] for row in rows]

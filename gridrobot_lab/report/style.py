@@ -1,53 +1,186 @@
 """One look for all figures, without touching matplotlib's global state."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 from matplotlib.lines import Line2D
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
-_DASHES = ("-", "--", ":", "-.")
+_MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+_DASHES = ("-", "--", "-.", ":")
+STYLES = len(_MARKERS) * len(_DASHES)  # that differ without their colours
+LINES_IN_PANEL = len(COLOURS)
+WIDTH = 7.0  # inches: a journal's full page
+DPI = 200
+SMALL, TITLE = 7.5, 8.5  # points
+LINE_HEIGHT = 0.15  # inches
+
+Style = dict[str, Any]
 
 
-def plain(text: object, longest: int = 48) -> str:
+def plain(text: object) -> str:
     """A user's text for matplotlib, which would take `$a$` for mathematics."""
-    full = str(text)
-    return (full if len(full) <= longest else full[: longest - 1] + "…").replace("$", r"\$")
+    return str(text).replace("$", r"\$")
 
 
-def line(index: int) -> dict[str, Any]:
-    """The colour and dashes of the series with this index."""
-    dashes = _DASHES[index // len(COLOURS) % len(_DASHES)]
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": dashes}
+@cache
+def _ems(character: str) -> float:
+    font = get_font(findfont("DejaVu Sans"))
+    if not font.get_char_index(ord(character)):
+        return 1.2
+    font.set_size(72, 72)
+    # Hinting widens small letters a little.
+    return 1.04 * float(font.load_char(ord(character)).linearHoriAdvance) / 65536 / 72
+
+
+def width_of(text: str, size: float = SMALL) -> float:
+    """In inches, of its longest line."""
+    return max(sum(map(_ems, line)) for line in text.split("\n")) * size / 72
+
+
+def wrapped(text: object, inches: float, size: float = SMALL) -> str:
+    """`plain` text in lines that fit. Nothing is left out."""
+    lines = []
+    for rest in str(text).split("\n"):
+        while (fits := _fitting(rest, inches * 72 / size)) < len(rest):
+            cut = max(rest.rfind(" ", 0, fits + 1), rest.rfind("-", 0, fits)) + 1 or fits
+            lines.append(rest[:cut].rstrip())
+            rest = rest[cut:]
+        lines.append(rest)
+    return plain("\n".join(lines))
+
+
+def _fitting(text: str, ems: float) -> int:
+    return max(1, int((np.cumsum([_ems(each) for each in text]) <= ems).sum()))
+
+
+def height_of(texts: Iterable[str]) -> float:
+    return LINE_HEIGHT * max((text.count("\n") + 1 for text in texts if text), default=0)
+
+
+def line(index: int) -> Style:
+    """The colour, dashes and marker of the series with this index."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "linestyle": _DASHES[index % len(_DASHES)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+        "markersize": 4,
+    }
+
+
+def spaced(number: int, count: int) -> Style:
+    """A few markers on a dense line, staggered so that `count` equal lines all show."""
+    return {"markevery": (0.3 * (number + 0.5) / count, 0.3)}
+
+
+def grid(
+    titles: Sequence[str],
+    height: float = 1.35,
+    key: Mapping[str, Style] | None = None,
+    *,
+    across: int = 3,
+    left: float = 0.52,
+    gap: float = 0.42,
+    below: float = 0.42,
+    widest: float = 4.2,
+) -> tuple[Figure, list[Axes]]:
+    """Titled panels over a key, at a journal's width. All lengths are in inches.
+
+    They are placed by arithmetic, which takes a third of the time of a layout engine.
+    """
+    across = min(across, len(titles))
+    down = math.ceil(len(titles) / across)
+    width = min(widest, (WIDTH - left - 0.2 - gap * (across - 1)) / across)
+    full = left + across * width + gap * (across - 1) + 0.2
+    titles = [wrapped(title, width + 0.2, TITLE) for title in titles]
+    above = height_of(titles) + 0.1
+    figure = Figure((full, down * (above + height + below)), DPI)
+    if key:
+        legend(figure, list(key), list(key.values()))
+    top, cells = figure.get_figheight(), []
+    for number, title in enumerate(titles):
+        row, column = divmod(number, across)
+        x, y = left + column * (width + gap), top - (row + 1) * (above + height) - row * below
+        axes = figure.add_axes((x / full, y / top, width / full, height / top))
+        axes.set_title(title, fontsize=TITLE, y=1, pad=4)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.tick_params(labelsize=SMALL, length=2.5, pad=2)
+        axes.xaxis.set_label_coords(0.5, (0.21 - below) / height)
+        axes.yaxis.set_label_coords((0.17 - left) / width, 0.5)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.label.set_fontsize(SMALL + 0.5)
+        cells.append(axes)
+    return figure, cells
 
 
 def panels(
     count: int, across: int = 3, size: tuple[float, float] = (3.4, 2.5), **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure of `count` panels in rows of `across`, each of `size` inches."""
+    """`count` panels of `size` inches in rows of `across`, which make room for any labels."""
     across = min(across, count)
     down = math.ceil(count / across)
-    figure = Figure((size[0] * across + 0.4, size[1] * down + 0.4), layout="constrained")
-    grid = list(figure.subplots(down, across, squeeze=False, **shared).flat)
-    for axes in grid:
+    figure = Figure((size[0] * across + 0.4, size[1] * down + 0.4), DPI, layout="constrained")
+    cells = list(figure.subplots(down, across, squeeze=False, **shared).flat)
+    for axes in cells:
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=8.5)
-    for axes in grid[count:]:
+    for axes in cells[count:]:
         axes.remove()
-    return figure, grid[:count]
+    return figure, cells[:count]
 
 
 def legend(figure: Figure, names: Sequence[str], styles: Sequence[Any] | None = None) -> None:
     """A key beneath the panels. By default, the nth name has the style `line(n)`."""
     handles = [Line2D([], [], **(styles[i] if styles else line(i))) for i in range(len(names))]
-    labels = [plain(name) for name in names]
-    across = max(1, int(figure.get_figwidth() / (0.7 + 0.075 * max(map(len, labels)))))
-    figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(names) / across))
-    figure.legend(handles, labels, loc="outside lower center", ncols=across, frameon=False)
+    is_arranged = figure.get_layout_engine() is not None
+    size, room = 9.5 if is_arranged else SMALL + 0.5, figure.get_figwidth() - 0.1
+    handle = 5.3 * size / 72
+    labels = [wrapped(name, room - handle, size) for name in names]
+    across = max(1, int(room / (handle + max(width_of(label, size) for label in labels))))
+    rows = math.ceil(len(names) / across)
+    figure.set_figheight(figure.get_figheight() + rows * (height_of(labels) + 0.03) + 0.08)
+    figure.legend(
+        handles,
+        labels,
+        loc="outside lower center" if is_arranged else "lower center",
+        ncols=math.ceil(len(names) / rows),
+        frameon=False,
+        fontsize=size,
+        handlelength=3,
+        columnspacing=1.5,
+        borderaxespad=0.2,
+    )
+
+
+def log_axis(axis: Any, ticks: Iterable[float]) -> None:
+    """Make an axis logarithmic, with only these ticks."""
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+    axis.minorticks_off()
+    axis.set_ticks(chosen := list(ticks), map(short, chosen))
+
+
+def round_numbers(low: float, high: float, most: int = 6) -> list[float]:
+    """Ticks for a logarithmic axis."""
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for steps in ((1, 1.5, 2, 3, 5, 7), (1, 1.5, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
+        ticks = [t for p in powers for step in steps if low <= (t := step * 10.0**p) <= high]
+        if len(ticks) <= most:
+            break
+    return ticks[:: max(1, math.ceil(len(ticks) / most))]
+
+
+def short(number: float, _: Any = None) -> str:
+    for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(number) >= size:
+            return f"{number / size:g}{letter}"
+    return f"{number:g}"
 
 
 def show_picture(axes: Axes, image: Any) -> None:

@@ -8,10 +8,27 @@ from gridrobot_env.support.checks import whole
 from gridrobot_env.support.files import Place, write
 from gridrobot_lab.experiment.variants import MAX_LIVES
 from gridrobot_lab.experiment.workers import Workers
+from gridrobot_lab.report import words
+from gridrobot_lab.report.film import first_and_last
 from gridrobot_lab.report.page import Page
 from gridrobot_lab.results.folder import study_folder
+from gridrobot_lab.studies.closing import close
 from gridrobot_lab.studies.robot import features, variations
-from gridrobot_lab.studies.robot.trials import Trials
+from gridrobot_lab.studies.robot.trials import AGENTS, SIX, Trials
+
+# Each adds its heading, figures and tables to the page, and its claims to the opening table.
+SECTIONS = (*features.SECTIONS, *variations.SECTIONS)
+
+_FILMED = 1
+_WORDS = {
+    "blind update": "The part of a rule that acts at every step, without waiting for the reward. "
+    "Its rate is a1.",
+    "reinforcement": "The part that acts when a run ends, by how well it went. Its rate is a2.",
+    "trace": "The rule's tally of which moves it made on which inputs, for the reinforcement.",
+    "margin": "The number of steps that counts as neither a success nor a failure.",
+    "verdict": "It comes from a 95% interval or, where two conditions are compared, from shuffling "
+    "their lives (a permutation test, corrected for the number of comparisons).",
+}
 
 
 def study(
@@ -29,13 +46,17 @@ def study(
     ):
         trials = Trials(pool, lives, seed)
         page = Page("The robot's four features", folder)
-        page.text(
-            "Stamatescu credits the robot's predecessor with four features, and we measure them "
-            f"for it and for both Hebbian rules. Each figure is a mean over {lives:,} lives on "
-            "six-tests, with its 95% interval. A comparison's verdict comes from permutation "
-            "tests, corrected for their number."
+        page.films = first_and_last(SIX.tests[_FILMED], trials.trails(AGENTS[0], _FILMED))
+        page.task = (
+            "A robot must find the top of a board, sensing only which of its four sides have a "
+            "wall, and is paid only when it arrives. In one life a new robot learns six boards in "
+            "turn; its score is its steps divided by the shortest path, so 1 is perfect. "
+            "Stamatescu credits the robot's 1985 predecessor (situation-memory) with four "
+            "features, and we test them for it, for the paper's rule (hebbian) and for a rule "
+            "that needs no preset margin of success (hebbian-adaptive)."
         )
-        for section in (*features.SECTIONS, *variations.SECTIONS):
+        page.words = words.ROBOT | _WORDS
+        for section in SECTIONS:
             section(page, trials)
         write(folder / "measures.csv", pl.DataFrame(trials.noted).write_csv().encode())
-        return page.write()
+        return close(page, f"gridrobot study robot --lives {lives} --seed {seed}", lives)

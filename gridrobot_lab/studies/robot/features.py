@@ -1,7 +1,7 @@
 """The four features: each a measure of one life, and a section of the report."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -13,10 +13,17 @@ from gridrobot_env.boards.board import Board
 from gridrobot_env.runlog import Trail
 from gridrobot_lab.experiment.life import Stage
 from gridrobot_lab.experiment.measures import WINDOW
+from gridrobot_lab.report.dots import Dot, Panel, dots
 from gridrobot_lab.report.page import Page
-from gridrobot_lab.studies.robot.trials import AGENTS, SIX, Trials, above, lower
+from gridrobot_lab.report.style import Style, line
+from gridrobot_lab.report.verdicts import NO, YES, above, all_of, over_cases
+from gridrobot_lab.results.statistics import Estimate
+from gridrobot_lab.studies.closing import lives_in_words
+from gridrobot_lab.studies.robot.trials import AGENTS, SIX, Trials, by_agent, lower
 
 _LATE = 100
+_HOLLOW = {"markerfacecolor": "white"}
+_NUMBERS = "The numbers"
 _NO_BLIND_UPDATE: dict[str, dict[str, Any]] = {
     "hebbian": {"a1": 0},
     "hebbian-adaptive": {"bump_rate": 0, "fatigue": 0, "doubt": 0},
@@ -24,8 +31,27 @@ _NO_BLIND_UPDATE: dict[str, dict[str, Any]] = {
 }
 
 
-def _verdict(claims: dict[str, str]) -> str:
-    return "; ".join(f"{claim}: {shown}" for claim, shown in claims.items())
+def _rows(found: Mapping[str, Sequence[Estimate]], column: int) -> list[Dot]:
+    """A dot for each agent."""
+    return [(row, found[agent][column], line(row)) for row, agent in enumerate(AGENTS)]
+
+
+def _column(found: Mapping[str, Sequence[Estimate]], column: int) -> dict[str, Estimate]:
+    return {agent: estimates[column] for agent, estimates in found.items()}
+
+
+def _pairs(index: int, row: int, first: Estimate, second: Estimate) -> list[Dot]:
+    """A filled dot, and a hollow one for its control."""
+    return [(row - 0.14, first, line(index)), (row + 0.14, second, line(index) | _HOLLOW)]
+
+
+def _pair_key(first: str, second: str) -> dict[str, Style]:
+    black = line(0) | {"color": "black"}
+    return {f"filled: {first}": black, f"hollow: {second}": black | _HOLLOW}
+
+
+def _over(trials: Trials) -> str:
+    return f"Dots are means over {lives_in_words(trials.lives)}, and bars 95% intervals."
 
 
 def late_paths(trails: list[Trail]) -> list[float]:
@@ -52,24 +78,45 @@ def _shortcut(stages: Iterator[Stage]) -> list[float]:
 def flexible_stability(page: Page, trials: Trials) -> None:
     names = ["distinct paths", "share of the commonest", "runs in a lapse", "passes"]
     names += ["learns the long way", "then finds the shortcut"]
-    rows = []
+    found, counted = {}, {}
     for agent in AGENTS:
         late = trials.measure(agent, _stability, Curriculum("three", SIX.tests[:3]), paths=True)
         values = np.hstack([late, trials.measure(agent, _shortcut, curricula.load("shortcut"))])
         shares = (False, False, False, True, True, True)
-        found = [trials.mean(agent, *each) for each in zip(names, values.T, shares, strict=True)]
-        distinct, _, _, passes, _, finds = found
-        claims = {"fluctuates": above(distinct, 2), "keeps a solution": above(passes, 0.5)}
-        claims["finds a better one"] = above(finds, 0.5)
-        formats = (".1f", ".0%", ".1f", ".0%", ".0%", ".0%")
-        rows.append([agent, *map(format, found, formats), _verdict(claims)])
+        measures = zip(names, values.T, shares, strict=True)
+        found[agent] = [trials.mean(agent, *each) for each in measures]
+        counted[agent] = f"{int(values[:, 4].sum()):,}"
+    claims = (
+        ("its paths keep varying", 0, 2, ".1f", f"Distinct paths in the last {_LATE} runs"),
+        ("it keeps a solution", 3, 0.5, ".0%", "Lives that pass the board stagger"),
+        ("it finds a better one", 5, 0.5, ".0%", "Lives that take a shortcut that opens later"),
+    )
+    panels = []
+    for claim, column, mark, spec, measure in claims:
+        own = _column(found, column)
+        page.claim(
+            f"Flexible stability: {claim}",
+            {agent: above(each, mark) for agent, each in own.items()},
+            f"{measure}: {by_agent(own, spec)}. A yes needs more than {mark:{spec}}.",
+            "flexible-stability",
+        )
+        scale = "share" if mark < 1 else "linear"
+        panels.append(Panel(measure, "", _rows(found, column), mark, scale))
     page.heading("Flexible stability")
+    page.figure(
+        dots(AGENTS, panels),
+        "flexible-stability",
+        f"{_over(trials)} Right of the dotted line, the claim holds. The shortcut counts only the "
+        f"lives that had learned the long way: {', '.join(map(' '.join, counted.items()))}.",
+    )
+    formats = (".1f", ".0%", ".1f", ".0%", ".0%", ".0%")
     page.table(
-        ["agent", *names, "verdict"],
-        rows,
+        ["agent", *names],
+        [[agent, *map(format, found[agent], formats)] for agent in AGENTS],
         f"The last {_LATE} runs on stagger; a lapse is a stretch of runs off the commonest path. "
-        "Then the shortcut maze. A yes needs two paths or more, or most lives. The margin of "
-        "hebbian falls when the shortcut opens, which tells it that there is one.",
+        "Then the shortcut maze. The margin of hebbian falls when the shortcut opens, which tells "
+        "it that there is one.",
+        _NUMBERS,
     )
 
 
@@ -78,8 +125,8 @@ def _steps_to_pass(stages: Iterator[Stage]) -> list[int]:
 
 
 def development(page: Page, trials: Trials) -> None:
-    rows, later = [], SIX.tests[1:]
-    for agent in AGENTS:
+    rows, later, panels, verdicts, evidence = [], SIX.tests[1:], [], {}, []
+    for index, agent in enumerate(AGENTS):
         after = trials.measure(agent, _steps_to_pass)[:, 1:]
         alone = np.hstack(
             [trials.measure(agent, _steps_to_pass, Curriculum("", (t,))) for t in later]
@@ -91,20 +138,28 @@ def development(page: Page, trials: Trials) -> None:
             ]
             for way, values in (("after earlier tests", after), ("from scratch", alone))
         )
-        faster = list(zip(later, lower(list(zip(after.T, alone.T, strict=True))), strict=True))
-        helped, hindered = (
-            ", ".join(test.name for test, found in faster if found == word) or "none"
-            for word in ("yes", "no")
-        )
-        verdict = f"helps on: {helped}; hinders on: {hindered}"
-        rows.append([agent, "after earlier tests", *(f"{e:,.0f}" for e in taught), verdict])
-        rows.append(["", "from scratch", *(f"{e:,.0f}" for e in fresh), ""])
-    page.heading("Development")
-    page.table(
-        ["agent", "", *(test.name for test in later), "verdict"],
-        rows,
-        "Steps until a test's score first passes, or its budget if it never does.",
+        faster = lower(list(zip(after.T, alone.T, strict=True)))
+        verdicts[agent] = over_cases(faster)
+        evidence.append(f"{agent} {faster.count(YES)} and {faster.count(NO)}")
+        rows.append([agent, "after earlier tests", *(f"{e:,.0f}" for e in taught)])
+        rows.append([agent, "from scratch", *(f"{e:,.0f}" for e in fresh)])
+        rows.append([agent, "faster after them", *faster])
+        pairs = enumerate(zip(taught, fresh, strict=True))
+        shown = [dot for row, pair in pairs for dot in _pairs(index, row, *pair)]
+        panels.append(Panel(agent, "steps to pass", shown, scale="log"))
+    page.claim(
+        "Development: easier boards speed up the learning of each later one",
+        verdicts,
+        f"Of {len(later)} boards, those learned clearly faster and clearly slower than from "
+        f"scratch: {'; '.join(evidence)}.",
+        "development",
     )
+    page.heading("Development")
+    caption = "Steps until a test's score first passes, or its budget if it never does."
+    tests = [test.name for test in later]
+    figure = dots(tests, panels, _pair_key("after the earlier tests", "from scratch"))
+    page.figure(figure, "development", f"{caption} {_over(trials)}")
+    page.table(["agent", "condition", *tests], rows, caption, _NUMBERS)
 
 
 def side_taken(trail: Trail, board: Board) -> int:
@@ -133,53 +188,90 @@ def alternatives_handling(page: Page, trials: Trials) -> None:
     last = SIX.tests[-1]
     bare = Test(last.name, Board.any_of(map(_without_cue, last.board.alternatives)), last.steps)
     names = ["score", "goes right where right is open", "goes left where left is open"]
-    rows = []
+    cued: dict[str, list[Estimate]] = {}
+    uncued: dict[str, list[Estimate]] = {}
+    rows, helps = [], {}
     for agent in AGENTS:
-        found, scores = {}, []
-        for way, test in (("with the cue", last), ("without", bare)):
+        scores = []
+        for way, test, found in (("with the cue", last, cued), ("without", bare, uncued)):
             curriculum = Curriculum(way, (*SIX.tests[:-1], test))
             values = trials.measure(agent, _alternatives, curriculum, paths=True).T
-            found[way] = [
+            found[agent] = [
                 trials.mean(agent, f"{n}, {way}", v, share=n != "score")
                 for n, v in zip(names, values, strict=True)
             ]
             scores.append(values[0])
-        weaker = min(found["with the cue"][1:], key=lambda side: side.low)
-        claims = {"the cue helps": lower([(scores[0], scores[1])])[0]}
-        claims["it takes both sides"] = above(weaker, 0.5)
-        for number, (way, estimates) in enumerate(found.items()):
-            cells = map(format, estimates, (".2f", ".0%", ".0%"))
-            rows.append(["" if number else agent, way, *cells, "" if number else _verdict(claims)])
-    page.heading("Alternatives handling")
-    page.table(
-        ["agent", "", *names, "verdict"],
-        rows,
-        f"The last {WINDOW} runs on alternatives, and on the same boards without the short wall. "
-        "A run's side is the one to which it first strays two columns.",
+            rows.append([agent, way, *map(format, found[agent], (".2f", ".0%", ".0%"))])
+        (helps[agent],) = lower([(scores[0], scores[1])])
+    page.claim(
+        "Alternatives handling: it uses a cue that tells which side is open",
+        helps,
+        f"The score with the cue: {by_agent(_column(cued, 0), '.2f')}. "
+        f"Without: {by_agent(_column(uncued, 0), '.2f')}.",
+        "alternatives",
     )
+    page.claim(
+        "Alternatives handling: it mostly takes the open side, whichever that is",
+        {agent: all_of(above(side, 0.5) for side in cued[agent][1:]) for agent in AGENTS},
+        f"Runs that go right where right is open: {by_agent(_column(cued, 1), '.0%')}. "
+        f"Left where left is: {by_agent(_column(cued, 2), '.0%')}.",
+        "alternatives",
+    )
+    panels = []
+    for column, name in enumerate(names):
+        pairs = (_pairs(i, i, cued[a][column], uncued[a][column]) for i, a in enumerate(AGENTS))
+        shown = [dot for pair in pairs for dot in pair]
+        panels.append(Panel(name, "", shown, 0.5, "share") if column else Panel(name, "", shown))
+    page.heading("Alternatives handling")
+    caption = (
+        f"The last {WINDOW} runs on the board alternatives, where a short wall tells at which end "
+        "a long one is open, and on the same without that cue. A run's side is the one to which "
+        "it first strays two columns."
+    )
+    figure = dots(AGENTS, panels, _pair_key("with the cue", "without"))
+    page.figure(figure, "alternatives", f"{caption} {_over(trials)}")
+    page.table(["agent", "condition", *names], rows, "Means over the lives.", _NUMBERS)
 
 
 def success_and_failure(page: Page, trials: Trials) -> None:
     names = ["whole rule", "only positive", "only negative", "no reinforcement", "no blind update"]
-    rows = []
+    parts = {"learning from success": 2, "learning from failure": 1, "the blind update": 4}
+    found, verdicts = {}, {}
     for agent in AGENTS:
         changes = [{}, {"on_failure": 0}, {"on_success": 0}, {"on_failure": 0, "on_success": 0}]
         lives = [
             trials.measure(agent, **c).mean(axis=1) for c in (*changes, _NO_BLIND_UPDATE[agent])
         ]
-        found = [trials.mean(agent, f"score, {n}", v) for n, v in zip(names, lives, strict=True)]
-        whole, positive, negative, _, no_blind = lives
-        parts = ("success contributes", "failure contributes", "the blind update contributes")
-        verdicts = lower([(whole, other) for other in (negative, positive, no_blind)])
-        claims = dict(zip(parts, verdicts, strict=True))
-        rows.append([agent, *(f"{each:.2f}" for each in found), _verdict(claims)])
+        named = zip(names, lives, strict=True)
+        found[agent] = [trials.mean(agent, f"score, {n}", v) for n, v in named]
+        verdicts[agent] = lower([(lives[0], lives[without]) for without in parts.values()])
+    for number, (part, without) in enumerate(parts.items()):
+        page.claim(
+            f"Success and failure: {part} improves the score",
+            {agent: verdicts[agent][number] for agent in AGENTS},
+            f"The score with it: {by_agent(_column(found, 0), '.2f')}. "
+            f"Without: {by_agent(_column(found, without), '.2f')}.",
+            "success-and-failure",
+        )
+    panels = [
+        Panel(
+            a, "mean score", [(*e, line(i)) for e in enumerate(found[a])], found[a][0].value, "log"
+        )
+        for i, a in enumerate(AGENTS)
+    ]
     page.heading("Learning from success and failure")
+    page.figure(
+        dots(names, panels),
+        "success-and-failure",
+        "The mean score with a part of the rule off, and nothing tuned again; lower is better. "
+        f"The dotted line is the whole rule's. {_over(trials)}",
+    )
     page.table(
-        ["agent", *names, "verdict"],
-        rows,
-        "The mean score with a part of the rule off, and nothing tuned again. For hebbian-adaptive "
-        "the negative part is its forgetting after a failure. For situation-memory, recognising "
-        "blocked moves stands in for the blind update.",
+        ["agent", *names],
+        [[agent, *(f"{each:.2f}" for each in found[agent])] for agent in AGENTS],
+        "For hebbian-adaptive the negative part is its forgetting after a failure. For "
+        "situation-memory, recognising blocked moves stands in for the blind update.",
+        _NUMBERS,
     )
 
 

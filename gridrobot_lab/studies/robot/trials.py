@@ -1,6 +1,6 @@
 """Living many lives under one condition, and measuring each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 import curricula
 from curricula import Curriculum
+from gridrobot_env.runlog import Trail
 from gridrobot_lab.experiment.life import Stage, live
 from gridrobot_lab.experiment.variants import Variant, variants_of
 from gridrobot_lab.experiment.workers import Workers
+from gridrobot_lab.report.verdicts import NO, UNDECIDED, YES
 from gridrobot_lab.results import statistics
 from gridrobot_lab.results.statistics import Estimate
 
@@ -62,6 +64,11 @@ class Trials:
         ]
         return np.concatenate(self.pool.results(_measure_lives, jobs, f"Lives of {agent}"))
 
+    def trails(self, agent: str, test: int) -> list[Trail]:
+        """The paths of the first life on one of the six tests."""
+        ((variant, _),) = variants_of(agent, SIX, 1)
+        return list(live(variant, SIX, self.seed, 0, paths=True))[test].trails
+
     def mean(self, agent: str, name: str, values: NDArray[Any], share: bool = False) -> Estimate:
         """Lives where a measure is not defined (NaN) are left out. A `share` lies from 0 to 1."""
         defined = values[~np.isnan(values)]
@@ -77,13 +84,15 @@ def lower(pairs: Sequence[tuple[NDArray[Any], NDArray[Any]]]) -> list[str]:
 
     By permutation tests, corrected for their number.
     """
+    if min(len(each) for pair in pairs for each in pair) < statistics.LIVES_FOR_A_VERDICT:
+        return [UNDECIDED] * len(pairs)
     tests = [partial(statistics.p_value, *pair) for pair in pairs]
     return [
-        "undecided" if p > statistics.LEVEL else "yes" if first.mean() < second.mean() else "no"
+        UNDECIDED if p > statistics.LEVEL else YES if first.mean() < second.mean() else NO
         for (first, second), p in zip(pairs, statistics.corrected(tests), strict=True)
     ]
 
 
-def above(found: Estimate, mark: float) -> str:
-    """Whether an interval lies above a mark: yes, no or undecided."""
-    return "yes" if found.low > mark else "no" if found.high < mark else "undecided"
+def by_agent(values: Mapping[str, Estimate], spec: str) -> str:
+    """Such as `hebbian 90%, hebbian-adaptive 99%`."""
+    return ", ".join(f"{agent} {Estimate(found.value):{spec}}" for agent, found in values.items())

@@ -7,9 +7,11 @@ import numpy as np
 
 from curricula.curriculum import PASS_MARK
 from gridrobot_lab.report.curves import score_axis
+from gridrobot_lab.report.dots import Panel, dots
 from gridrobot_lab.report.page import Page
-from gridrobot_lab.report.style import legend, line, panels
-from gridrobot_lab.studies.robot.trials import AGENTS, SIX, Trials
+from gridrobot_lab.report.style import grid, line, short
+from gridrobot_lab.studies.closing import lives_in_words
+from gridrobot_lab.studies.robot.trials import AGENTS, SIX, Trials, lower
 from gridrobot_lab.tuning import FIRST_SEED
 
 _READINGS: dict[str, dict[str, Any]] = {
@@ -23,16 +25,18 @@ _SETTINGS: dict[str, tuple[float, ...]] = {
     "history": (1, 2, 3, 4, 5, 6, 7, 8),
     "sensor_noise": (0, 0.01, 0.03, 0.1, 0.2),
 }
+_MEANINGS = {"history": "steps remembered", "sensor_noise": "a sensor's chance of error"}
 
 
 def literal_readings(page: Page, trials: Trials) -> None:
     tuning = Trials(trials.pool, min(trials.lives, 20), FIRST_SEED)
-    rows = []
+    rows, lives, means = [], {}, {}
     for name, reading in _READINGS.items():
-        grid = [{"a1": a1, "a2": a2, **reading} for a1, a2 in product(_A1, _A2)]
-        best = min(grid, key=lambda values: tuning.measure("hebbian", **values).mean())
+        rates = [{"a1": a1, "a2": a2, **reading} for a1, a2 in product(_A1, _A2)]
+        best = min(rates, key=lambda values: tuning.measure("hebbian", **values).mean())
         scores = trials.measure("hebbian", **best)
-        mean = trials.mean("hebbian", f"score, {name}", scores.mean(axis=1))
+        lives[name] = scores.mean(axis=1)
+        mean = means[name] = trials.mean("hebbian", f"score, {name}", lives[name])
         passes = [
             trials.mean(
                 "hebbian", f"passes {test.name}, {name}", 1.0 * (column <= PASS_MARK), share=True
@@ -40,37 +44,60 @@ def literal_readings(page: Page, trials: Trials) -> None:
             for test, column in zip(SIX.tests, scores.T, strict=True)
         ]
         rows.append([name, best["a1"], best["a2"], f"{mean:.2f}", *(f"{p:.0%}" for p in passes)])
+    ours, *literal = _READINGS
+    verdicts = lower([(lives[ours], lives[name]) for name in literal])
+    for name, verdict in zip(literal, verdicts, strict=True):
+        page.claim(
+            f"Our reading of the paper's rule learns better than a literal one, in which {name}",
+            {"hebbian": verdict},
+            f"The mean score is {means[ours].value:.2f} against {means[name].value:.2f}.",
+            "readings",
+        )
     page.heading("The paper read literally")
+    shown = [(row, mean, line(0)) for row, mean in enumerate(means.values())]
+    page.figure(
+        dots(list(means), [Panel("", "mean score", shown, PASS_MARK, "log")]),
+        "readings",
+        "The paper's text leaves open whether a bump's reversed sign enters the trace, and whether "
+        "the motor neurons that lose are silent or at −1. Dots are means over "
+        f"{lives_in_words(trials.lives)}, and bars 95% intervals. Left of the dotted line passes.",
+    )
     page.table(
         ["reading", "a1", "a2", "mean score", *(test.name for test in SIX.tests)],
         rows,
         f"Each reading has the best of the same {len(_A1) * len(_A2)} pairs of rates, chosen on "
-        f"{tuning.lives} other lives. Under each test: the share of lives that pass it.",
+        f"other lives ({tuning.lives}). Under each test: the share of lives that pass it.",
+        "The numbers",
     )
 
 
 def memory_and_noise(page: Page, trials: Trials) -> None:
-    figure, grid = panels(2, size=(4.6, 3.1), sharey=True)
+    key = {agent: line(index) for index, agent in enumerate(AGENTS)}
+    figure, cells = grid(["Memory", "Noise"], 2.0, key)
     highest = 1.0
-    for axes, (setting, values) in zip(grid, _SETTINGS.items(), strict=True):
-        for index, agent in enumerate(AGENTS):
+    for axes, (setting, values) in zip(cells, _SETTINGS.items(), strict=True):
+        for agent, look in key.items():
             found = []
             for value in values:
                 changes: dict[str, Any] = {setting: value}
                 scores = trials.measure(agent, curriculum=SIX.changed(**changes)).mean(axis=1)
                 found.append(trials.mean(agent, f"score, {setting} {value}", scores))
             mean, low, high = np.array(found).T
-            axes.plot(values, mean, marker="o", markersize=4, **line(index))
-            axes.fill_between(values, low, high, color=line(index)["color"], alpha=0.2, lw=0)
+            axes.plot(mean, **look)
+            axes.fill_between(range(len(mean)), low, high, color=look["color"], alpha=0.2, lw=0)
             highest = max(highest, mean.max())
-        axes.set_xlabel(setting)
-    for axes in grid:
+        axes.set_xticks(range(len(values)), map(short, values))
+        axes.set_xlabel(_MEANINGS[setting])
+    for axes in cells:
         score_axis(axes, highest)
-    grid[0].set_ylabel("mean score")
-    legend(figure, AGENTS)
+    cells[0].set_ylabel("mean score")
     page.heading("Memory and noise")
-    caption = "The mean score against the situations seen, and against a sensor's chance of error."
-    page.figure(figure, "memory-and-noise", f"{caption} No agent is tuned again.")
+    page.figure(
+        figure,
+        "memory-and-noise",
+        f"The mean score over {lives_in_words(trials.lives)}, in its 95% interval; below the dotted "
+        "line passes. No agent is tuned again.",
+    )
 
 
 SECTIONS = (literal_readings, memory_and_noise)

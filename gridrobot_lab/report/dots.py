@@ -1,0 +1,57 @@
+"""Estimates as dots with their intervals, a row for each."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from gridrobot_lab.report import style
+from gridrobot_lab.report.style import Style
+from gridrobot_lab.results.statistics import Estimate
+
+Dot = tuple[float, Estimate, Style]  # the row, which a fraction shifts
+
+
+class Panel(NamedTuple):
+    title: str
+    unit: str
+    dots: Sequence[Dot]
+    mark: float | None = None  # what a claim sets them against
+    scale: str = "linear"  # or "log", or "share"
+
+
+def dots(
+    rows: Sequence[str], panels: Sequence[Panel], key: Mapping[str, Style] | None = None
+) -> Figure:
+    labels = [style.wrapped(row, 2.6 if len(panels) == 1 else 1.6) for row in rows]
+    figure, grid = style.grid(
+        [panel.title for panel in panels],
+        len(rows) * (style.height_of(labels) + 0.09) + 0.1,
+        key and {name: look | {"linestyle": ""} for name, look in key.items()},
+        across=len(panels),
+        left=max(map(style.width_of, labels)) + 0.15,
+        gap=0.35,
+    )
+    for axes, panel in zip(grid, panels, strict=True):
+        for row, (value, low, high), look in panel.dots:
+            axes.plot([low, high], [row, row], color=look["color"], linewidth=1.2, clip_on=False)
+            axes.plot(value, row, clip_on=False, **look | {"linestyle": "", "markersize": 5})
+        if panel.mark is not None:
+            axes.axvline(panel.mark, color="0.45", linewidth=0.8, linestyle=":")
+        values = np.array([v for _, found, _ in panel.dots for v in found] + [panel.mark], float)
+        if panel.scale == "share":
+            axes.set(xlim=(-0.04, 1.04), xticks=(0, 0.5, 1))
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+        elif panel.scale == "log" and len(positive := values[values > 0]):
+            low, high = positive.min() / 1.15, positive.max() * 1.15
+            style.log_axis(axes.xaxis, style.round_numbers(low, high, 8 if len(grid) == 1 else 4))
+            axes.set_xlim(low, high)
+        else:
+            axes.locator_params("x", nbins=6 if len(grid) == 1 else 4)
+            axes.xaxis.set_major_formatter(style.short)
+        axes.set_yticks(range(len(rows)), labels if axes is grid[0] else [""] * len(rows))
+        axes.set(xlabel=panel.unit, ylim=(len(rows) - 0.4, -0.6))
+        axes.grid(axis="y", color="#ececee", linewidth=0.6)
+    return figure
