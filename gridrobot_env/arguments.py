@@ -30,6 +30,7 @@ class Arguments:
 
     task: Task
     logs: Logs
+    _spec: Any = None
 
     history, dtype, radius = map(_argument, ("history", "dtype", "radius"))
     reward, bump_penalty, start = map(_argument, ("reward", "bump_penalty", "start"))
@@ -101,7 +102,7 @@ class Arguments:
 
     @property
     def spec(self) -> Any:
-        return vars(self).get("_spec")
+        return self._spec
 
     @spec.setter
     def spec(self, spec: Any) -> None:

@@ -62,7 +62,9 @@ class Batch:
 
     def _take(self, task: Task) -> None:
         self.task, self._rules = task, rules_record(task.rules)
-        step_all, self._restart_some = loops_for(task.senses, task.settings.dtype)
+        step_all, self._restart_some = loops_for(
+            task.senses, task.settings.dtype, task.rules.is_plain
+        )
         fixed = (task.arrays, self._rules, self.robots, self.cutoff)
         strided = np.zeros(4, _INT)[::2]  # so that the loop takes actions with any stride
         self.step_all = partial(

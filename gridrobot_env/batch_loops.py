@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gridrobot_env.compiled import compiled_observer
+from gridrobot_env.compiled import compiled_observer, rules_reader
 from gridrobot_env.senses import Senses
 from gridrobot_env.support.jit import jitable, kernel
 from gridrobot_env.world import BUMP, CELLS, Terrain, advance, restart
@@ -17,8 +17,9 @@ BAD_ACTION, NEEDS_RESET = -1, -2
 
 
 @cache
-def loops_for(senses: Senses, dtype: str) -> tuple[Any, Any]:
-    observe, discrete = compiled_observer(senses), senses.is_discrete
+def loops_for(senses: Senses, dtype: str, plain: bool) -> tuple[Any, Any]:
+    observe, discrete = compiled_observer(senses, dtype), senses.is_discrete
+    read = rules_reader(plain)
     size, dense, across = senses.size, senses.size - senses.cells, senses.grid[1]
 
     @jitable
@@ -60,7 +61,7 @@ def loops_for(senses: Senses, dtype: str) -> tuple[Any, Any]:
         for row in range(len(flags)):
             for i in range(count):
                 flags[row, i] = row == EVERY
-        cells, rules, done = terrain[CELLS], all_rules[0], 0
+        cells, rules, done = terrain[CELLS], read(all_rules[0]), 0
         for i in range(count):
             robot = robots[i]
             if robot.ended:
@@ -94,5 +95,5 @@ def loops_for(senses: Senses, dtype: str) -> tuple[Any, Any]:
                 restart(terrain, rules, robots[i])
             report(terrain, rules, robots[i], i, seen, places, shortest)
 
-    variant = f"{senses} {dtype}"
+    variant = f"{senses} {dtype} {plain}"
     return kernel(step_all, variant), kernel(restart_some, variant)

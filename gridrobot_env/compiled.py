@@ -3,6 +3,7 @@
 Each record is an array of one: Numba takes that several times faster than a bare record.
 """
 
+from collections import namedtuple
 from collections.abc import Callable
 from dataclasses import astuple
 from functools import cache, lru_cache
@@ -35,6 +36,26 @@ def rules_record(rules: Rules) -> Any:
     return np.array([astuple(rules)], RULES)
 
 
+_Fixed: Any = namedtuple("_Fixed", RULES.names or ())  # type: ignore[misc]
+
+
+@cache
+def rules_reader(plain: bool) -> Callable[[Any], Any]:
+    """The function that reads a record of rules into registers, where no store can change them.
+
+    If they are `plain`, neither random nor extended, that is a constant, and those parts drop out.
+    """
+
+    @jitable
+    def read(r: Any) -> Any:
+        flags = r.kept_history, not plain and r.random, not plain and r.extended, r.dense
+        rewards = r.reward_delay, r.reward_noise, r.reward_chance, r.move_rewards
+        limits = r.reward, r.max_steps, r.history, r.slip, r.sensor_noise
+        return _Fixed(*(flags + limits + rewards + (r.misreadings,)))
+
+    return read
+
+
 @jitable
 def write_row(row: Any, rules: Rules, robot: Robot) -> None:
     """Fill a record of the type `runlog.ROW`."""
@@ -61,7 +82,7 @@ def _copy_lanes(typing: Any, out: Any, at: Any, table: Any, first: Any, width: A
             return builder.bitcast(builder.gep(data, [values[index + 1]]), vector.as_pointer())
 
         target, row = lanes(0), builder.load(lanes(2), align=1)
-        if isinstance(out.dtype, types.Float):
+        if out.dtype != table.dtype:
             row = builder.sitofp(row, target.type.pointee)
         builder.store(row, target, align=1)
 
@@ -77,6 +98,6 @@ def _compiled_copy(out: Any, at: int, table: Any, first: int, width: int) -> Cal
 
 
 @cache
-def compiled_observer(senses: Senses) -> Observe:
-    """It writes to a contiguous array of int8 or floats."""
-    return jitable(observer(senses, _copy, np.asarray))
+def compiled_observer(senses: Senses, dtype: str) -> Observe:
+    """It writes to a contiguous array of this type."""
+    return jitable(observer(senses, _copy, lambda rows: rows.astype(dtype)))

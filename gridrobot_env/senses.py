@@ -31,8 +31,8 @@ PLANE_NAMES = ("wall", "hole", "goal")
 MAX_RADIUS = 32
 MAX_INPUTS = 250_000
 
-# A row of inputs for each code.
-_WALLS = np.array([[1 if c >> a & 1 else -1 for a in range(4)] for c in range(16)], np.int8)
+# A row of inputs for each code; for the walls, of two steps at once.
+_WALLS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.int8) * np.int8(2) - np.int8(1)
 _MARKS, _MOVES = (np.eye(n + 1, n, -1, np.int8) for n in (len(MARKS), len(ACTIONS)))
 
 Observe = Callable[[Any, Terrain, Rules, Robot], int]
@@ -165,8 +165,10 @@ def observer(senses: Senses, copy: Callable[..., None], table: Callable[[Any], A
     def observe(out: Any, terrain: Terrain, rules: Rules, robot: Robot) -> int:
         if walls >= 0:
             codes = robot.history
-            for age in range(ages):
-                copy(out, walls + 4 * age, wall_rows, 4 * (codes >> 4 * age & 15), 4)
+            for age in range(0, ages - 1, 2):
+                copy(out, 4 * age, wall_rows, 8 * (codes >> 4 * age & 255), 8)
+            if ages % 2:
+                copy(out, 4 * ages - 4, wall_rows, 8 * (codes >> 4 * ages - 4 & 15), 4)
         if marks >= 0:
             codes = robot.marks
             for age in range(ages):

@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 
 from gridrobot_env.arguments import Arguments, checked_options, stream_from
 from gridrobot_env.boards.catalogue import BoardLike, make_board
-from gridrobot_env.observations import observing
+from gridrobot_env.observations import observing, remembered_for
 from gridrobot_env.render.viewer import METADATA, Viewer, check_render_mode, metadata_here
 from gridrobot_env.runlog import Logs, Trail, row_of
 from gridrobot_env.settings import Settings
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from gridrobot_env.model import Transitions
 
 Info = dict[str, Any]
+
+_BUMPED = tuple(bool(move & BUMP) for move in range(32))
 
 
 def _checked(action: Any) -> int:
@@ -114,6 +116,8 @@ class GridRobotEnv(Arguments, gym.Env[Any, Any]):
     def _take(self, task: Task) -> None:
         self.task, self.rules, self._cells = task, task.rules, task.terrain[CELLS]
         self._observe = observing(task)
+        # The default senses spare a step two calls.
+        self._by_history = remembered_for(task) if task.senses.names == ("walls",) else None
 
     def _use(self, task: Task) -> None:
         robot = self.robot
@@ -185,17 +189,20 @@ class GridRobotEnv(Arguments, gym.Env[Any, Any]):
         if type(action) is not int or action < 0 or action > 3:
             action = _checked(action)
         reward = advance(self._cells, self.rules, robot, action)
-        self.moves.append(robot.move)
+        self.moves.append(move := robot.move)
         info = {
             "position": (robot.row, robot.col),
             "shortest": robot.shortest,
-            "bumped": robot.move & BUMP != 0,
-            "is_success": robot.arrived,
+            "bumped": _BUMPED[move],
+            "is_success": False,
         }
         if self.render_mode == "human":
             self.render()
         if not robot.ended:
-            return self._observe(robot), reward, False, False, info
+            if (known := self._by_history) is None:
+                return self._observe(robot), reward, False, False, info
+            return known[robot.history].copy(), reward, False, False, info
+        info["is_success"] = robot.arrived
         if self.logs:
             self.logs.add(row_of(self.rules, robot), self.moves)
         return self._observe(robot), reward, robot.terminated, not robot.terminated, info
@@ -224,7 +231,7 @@ class GridRobotEnv(Arguments, gym.Env[Any, Any]):
         return f"<{type(self).__name__} on a board of {self.board.describe()}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_observe"}
+        return {k: v for k, v in vars(self).items() if k not in ("_observe", "_by_history")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -65,7 +65,7 @@ class GridRobotVectorEnv(BatchArguments, VectorEnv[Any, Any, Any]):
         self.single_action_space = spaces.Discrete(4)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        self._autoreset = self.autoreset_mode is not AutoresetMode.DISABLED
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self._discrete = self.senses.is_discrete
         self._last: tuple[Arrays, Step] | None = None
@@ -111,20 +111,20 @@ class GridRobotVectorEnv(BatchArguments, VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> Step:
         arrays, (seen, rewards, terminated, truncated, info) = self._last or self._new_step()
-        if self.batch.step(actions, self._next_step, arrays) and self._same_step:
+        if self.batch.step(actions, self._autoreset, arrays) and self._same_step:
             info = self._restart_now(terminated | truncated, arrays, seen, info)
         if self.render_mode == "human":
             self.render()
         return seen, rewards, terminated, truncated, info.copy()  # wrappers add keys
 
     def _restart_now(self, done: Any, arrays: Arrays, seen: Any, last: Info) -> Info:
-        chosen, going = done.nonzero()[0], ~done
+        chosen = done.nonzero()[0]
         final_obs = np.empty(self.num_envs, object)
         final_obs[chosen] = np.fromiter(seen.take(chosen, 0), object, len(chosen))
         places, shortest = last["position"].copy(), last["shortest"].copy()
         self.batch.restart(chosen, arrays[0], places, shortest)
         bumped, success = last["bumped"], last["is_success"]
-        info = _info(places, shortest, bumped & going, success & going, last["_position"])
+        info = _info(places, shortest, bumped > done, success > done, last["_position"])
         final = _info(last["position"], last["shortest"], bumped, success, done)
         info.update(final_obs=final_obs, _final_obs=done, final_info=final, _final_info=done)
         return info

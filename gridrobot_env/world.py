@@ -41,7 +41,6 @@ OFFSET, WIDTH, FIRST_START, START_COUNT, FARTHEST, FIRST_PLANE = range(6)
 DELAYED, DENSE, SPARSE = range(3)
 
 Terrain = tuple[Any, Any, Any, Any]
-Small = Annotated[int, "i4"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,23 +63,27 @@ class Rules:
     # Cumulative chances of the 16 patterns of wrong wall sensors, out of NOISE_RANGE.
     misreadings: Annotated[tuple[int, ...], "(16,)i8"]
 
+    @property
+    def is_plain(self) -> bool:
+        return not (self.random or self.extended)
+
 
 @dataclass(slots=True)
 class Robot:
     """All that changes while an environment runs. Histories have the newest in the lowest bits."""
 
     history: int = 0  # wall codes as sensed, four bits each
-    offset: Small = 0
-    width: Small = 1
-    row: Small = 0
-    col: Small = 0
-    walls: Small = 0  # the true wall code here
-    move: Small = 0
-    steps: Small = 0
-    bumps: Small = 0
-    limit: Small = 0
-    shortest: Small = 0
-    waited: Small = 0  # steps since the arrival
+    offset: int = 0
+    width: int = 1
+    row: int = 0
+    col: int = 0
+    walls: int = 0  # the true wall code here
+    move: int = 0
+    steps: int = 0
+    bumps: int = 0
+    limit: int = 0
+    shortest: int = 0
+    waited: int = 0  # steps since the arrival
     arrived: bool = False  # and was paid
     terminated: bool = False
     ended: bool = True
@@ -89,8 +92,8 @@ class Robot:
     marks: int = 0  # two bits each
     actions: int = 0  # three bits each: 0 for none, else the action plus 1
     path: int = 0  # three bits each: the moves as they happened
-    layout: Small = 0
-    start: Small = 0
+    layout: int = 0
+    start: int = 0
     paid: float = 0.0  # at the run's end
     origin: int = 0  # the stream when it was put on its start
     earlier: int = 0  # steps of all runs before this one

@@ -10,7 +10,7 @@ from pydantic import Field
 from agents.parameters import Parameters, Positive, Range, Rate, State, learned, scratch
 from agents.rule import Matrix, Mind, Rule, Run, Vector, built_in, softmax_winner
 from agents.runtime.stack import StackOption
-from agents.runtime.vectors import add_inputs, touched, touched_count, weigh
+from agents.runtime.vectors import add_inputs, release, weigh
 from gridrobot_env.single import GridRobotEnv
 from gridrobot_env.support.checks import InputError
 from gridrobot_env.support.jit import jitable
@@ -43,10 +43,7 @@ def reinforce(net: Net, run: Run) -> None:
     signal = net.a2 * success(net, run)
     signal *= net.on_success if signal > 0 else net.on_failure
     for action in range(len(net.weights)):
-        for entry in range(touched_count(net)):
-            index = touched(net, entry)
-            net.weights[action, index] += signal * net.trace[action, index]
-            net.trace[action, index] = 0
+        release(net, net.weights[action], signal, net.trace[action])
 
 
 @jitable

@@ -277,7 +277,8 @@ class RuleAgent:
         The state has a row for each observation: the rule's one carried array, a record of several,
         or None if it has none.
         """
-        check_observation(observation)
+        if type(observation) is tuple:
+            check_observation(observation)
         given, interface = np.asarray(observation, np.float64, order="C"), self._interface
         if interface.first_number is not None:
             given = given[..., None]
@@ -331,7 +332,8 @@ class RuleAgent:
     def frozen_runs(self, exams: Sequence[tuple[Task, int, int, bool]]) -> Runs:
         """Frozen runs on the compiled loop, for each task, number of runs, seed and greediness."""
         rows, robots = np.empty(sum(exam[1] for exam in exams), ROW), robot_record(Robot())
-        evaluate, first = self._loops.in_world(exams[0][0].senses)[1], 0
+        plain = all(exam[0].rules.is_plain for exam in exams)
+        evaluate, first = self._loops.in_world(exams[0][0].senses, plain)[1], 0
         with self._calling_the_rule(), self._frozen():
             for task, runs, seed, greedy in exams:
                 world = task.arrays, rules_record(task.rules), robots

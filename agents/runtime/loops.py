@@ -15,7 +15,7 @@ import numba
 from agents.rule import GIVE_UP, LEARNING, Rule, Run, no_reinforcement
 from agents.runtime.compilation import compile_afresh, snapshot
 from agents.runtime.state import Layout
-from gridrobot_env.compiled import compiled_observer, draw, write_row
+from gridrobot_env.compiled import compiled_observer, draw, rules_reader, write_row
 from gridrobot_env.senses import Senses
 from gridrobot_env.support.checks import InputError
 from gridrobot_env.support.jit import interpreted, is_jitable, jitable, kernel
@@ -30,8 +30,8 @@ class Loops(NamedTuple):
     update: Callable[..., None]
     finish: Callable[..., None]
     predict: Callable[..., None]
-    # For an environment's senses: `train` and `evaluate`.
-    in_world: Callable[[Senses], tuple[Callable[..., Any], Callable[..., Any]]]
+    # For an environment's senses, and whether its rules are plain: `train` and `evaluate`.
+    in_world: Callable[[Senses, bool], tuple[Callable[..., Any], Callable[..., Any]]]
 
 
 @jitable
@@ -186,9 +186,14 @@ def _build(parts: list[Any], inline: Any, export: Any) -> Loops:
 
 
 def _build_in_world(
-    decide: Any, after_step: Any, after_run: Any, export: Any, senses: Senses
+    decide: Any, after_step: Any, after_run: Any, export: Any, senses: Senses, plain: bool
 ) -> tuple[Any, Any]:
-    observe, first_cell, cells = compiled_observer(senses), senses.size - senses.cells, senses.cells
+    observe, first_cell, cells = (
+        compiled_observer(senses, "float64"),
+        senses.size - senses.cells,
+        senses.cells,
+    )
+    read, variant = rules_reader(plain), f"{senses} {plain}"
 
     @jitable
     def sense(mind: Any, terrain: Any, rules: Any, robot: Any) -> None:
@@ -202,7 +207,7 @@ def _build_in_world(
 
     def train(minds: Any, terrain: Any, all_rules: Any, robots: Any, moves: Any, rows: Any) -> int:
         """Learn for `len(moves)` steps, logging them and the runs. Returns the number of runs."""
-        mind, board, rules, robot = minds[0], terrain[CELLS], all_rules[0], robots[0]
+        mind, board, rules, robot = minds[0], terrain[CELLS], read(all_rules[0]), robots[0]
         step = runs = 0
         while step < len(moves):
             sense(mind, terrain, rules, robot)
@@ -227,7 +232,7 @@ def _build_in_world(
         minds: Any, terrain: Any, all_rules: Any, robots: Any, seed: int, mode: int, rows: Any
     ) -> None:
         """Frozen runs, one for each row. The caller restores what the mind carried."""
-        mind, board, rules, robot = minds[0], terrain[CELLS], all_rules[0], robots[0]
+        mind, board, rules, robot = minds[0], terrain[CELLS], read(all_rules[0]), robots[0]
         robot.stream = seed
         mind.stream, mind.mode = draw(robot), mode
         for run in range(len(rows)):
@@ -238,7 +243,7 @@ def _build_in_world(
                 advance(board, rules, robot, int(decide(mind)))
             write_row(rows[run], rules, robot)
 
-    return export(train, str(senses)), export(evaluate, str(senses))
+    return export(train, variant), export(evaluate, variant)
 
 
 _kept: dict[Any, Loops] = {}

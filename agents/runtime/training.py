@@ -25,7 +25,7 @@ _BYTES_IN_CHUNK = 1 << 30  # as if each step went over the whole mind
 def train_compiled(loops: Loops, minds: Any, env: GridRobotEnv, steps: int) -> None:
     """Go on with the environment's current run, and leave it as `env.step` would have."""
     robots, rules, terrain = robot_record(env.robot), rules_record(env.rules), env.task.arrays
-    train = loops.in_world(env.senses)[0]
+    train = loops.in_world(env.senses, env.rules.is_plain)[0]
     chunk = max(1 << 10, min(_CHUNK, _BYTES_IN_CHUNK // minds.nbytes))
     buffer = np.empty(min(steps, chunk), np.uint8)
     rows = np.empty(len(buffer) + 1, ROW)
@@ -47,12 +47,11 @@ def train_stepwise(
     """Go on from `observation`, and return the last one."""
     act, step, array = loops.act, env.step, np.ndarray
     first = int(getattr(env.action_space, "start", 0))
+    flat = not minds[0]["discrete"]
     action, bumped, reward = -1, False, 0.0
     for left in range(steps - 1, -1, -1):
         # One call learns from the last step and chooses the next: calls are what this loop costs.
-        seen = (
-            observation if type(observation) is array and observation.ndim else _flat(observation)
-        )
+        seen = observation if flat and type(observation) is array else _flat(observation)
         while (action := act(minds, seen, action, bumped, reward)) == GIVE_UP:
             seen = _flat(observation := _next_run(loops, minds, env, seen, True, False))
         observation, given, terminated, truncated, info = step(action + first)

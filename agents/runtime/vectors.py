@@ -78,6 +78,20 @@ def touched(mind: Mind, entry: int) -> int:
     return len(mind.inputs) - 1 if entry == dense else int(mind.places[entry - dense - 1])
 
 
+@jitable
+def release(mind: Mind, row: Vector, factor: float, trace: Vector) -> None:
+    """`row += factor * trace`, and clear the trace, over the inputs that this run touched."""
+    check_lengths(row, mind.inputs)
+    check_lengths(trace, mind.inputs)
+    if not len(mind.places):
+        add_scaled(row, factor, trace)
+    for entry in range(touched_count(mind)):
+        index = touched(mind, entry)
+        if len(mind.places):
+            row[index] += factor * trace[index]
+        trace[index] = 0
+
+
 def _block(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), _LANES.as_pointer())

@@ -56,7 +56,7 @@ def register_module(module: ModuleType, unsigned: Collection[object] = ()) -> No
     A signed product that overflows is undefined in compiled code, and LLVM does make use of that.
     So the `unsigned` functions, of one number, compute on uint64.
     """
-    names = {k: np.array(v) if isinstance(v, tuple) else v for k, v in vars(module).items()}
+    names = {k: _table(v) if isinstance(v, tuple) else v for k, v in vars(module).items()}
     wrapping = {k: np.uint64(v) for k, v in names.items() if type(v) is int and v >= 0}
     for function in vars(module).values():
         if isinstance(function, FunctionType) and function.__module__ == module.__name__:
@@ -67,6 +67,13 @@ def register_module(module: ModuleType, unsigned: Collection[object] = ()) -> No
             register = overload(function, jit_options=INLINED, strict=False)
             register((lambda compiled: lambda *arguments: compiled)(twin))
             _jitable.add(function)
+
+
+def _table(values: tuple[Any, ...]) -> Any:
+    """Unsigned if it can be, as an index from it then needs no test for wrapping around."""
+    table = np.array(values)
+    small = table.dtype.kind == "i" and table.min() >= 0 and table.max() < 256
+    return table.astype(np.uint8) if small else table
 
 
 def _on_uint64(function: Callable[[Any], Any]) -> Any:

@@ -24,7 +24,7 @@ def with_attributes(records: Any) -> Any:
 
 
 def dtype_of(kind: type) -> np.dtype[np.void]:
-    """The record with a dataclass's fields. `Annotated[int, "i4"]` names a field's own type."""
+    """The record with a dataclass's fields. An array's type code is its annotation."""
     plain: dict[Any, str] = {int: "i8", float: "f8", bool: "?"}
     types: dict[str, Any] = {field.name: field.type for field in fields(kind)}
     return np.dtype([(n, plain.get(t) or t.__metadata__[0]) for n, t in types.items()], align=True)
