@@ -35,7 +35,7 @@ def choose(mind: Learner, inputs: Vector) -> int:
         action = _best(mind, slot)
     if mind.mode == LEARNING:
         # What follows a move that is not greedy says nothing about the moves before it.
-        cut = not mind.steps or mind.values[slot, action] < _highest(mind, slot)
+        cut = not mind.steps or (explore and mind.values[slot, action] < _highest(mind, slot))
         mind.traced = 1 if cut else mind.traced + 1
         mind.visited[mind.steps % _TRACE] = slot * mind.actions + action
         mind.stamps[slot, action] = mind.clock

@@ -37,6 +37,8 @@ from gridrobot_env.support.records import with_attributes
 from gridrobot_env.task import Task
 from gridrobot_env.world import Robot
 
+_INT, _FLOAT = np.dtype(np.int64), np.dtype(np.float64)
+
 
 class RuleAgent:
     """An agent that learns by a `Rule`. A subclass names its own in `RULE`.
@@ -108,7 +110,7 @@ class RuleAgent:
     def _loops(self) -> Loops:
         """What a user's compiled rule reads may have changed since the last call."""
         if self._known_loops is None or self.rule.jit:
-            self._known_loops = loops_for(self.rule, self._layout)
+            self._known_loops = loops_for(self.rule, self._layout, bool(self.mind["lesion_count"]))
         return self._known_loops
 
     @property
@@ -159,6 +161,7 @@ class RuleAgent:
         if lasting:
             entries = np.argwhere(mask | self.lesioned)
             self.mind["lesions"][: len(entries)], self.mind["lesion_count"] = entries, len(entries)
+            self._known_loops = None
 
     @property
     def lesioned(self) -> NDArray[np.bool_]:
@@ -279,7 +282,7 @@ class RuleAgent:
         """
         if type(observation) is tuple:
             check_observation(observation)
-        given, interface = np.asarray(observation, np.float64, order="C"), self._interface
+        given, interface = np.asarray(observation, _FLOAT, "C"), self._interface
         if interface.first_number is not None:
             given = given[..., None]
         width = interface.observed if interface.first_number is None else 1
@@ -289,8 +292,8 @@ class RuleAgent:
                 f"this one has the shape {np.shape(observation)}"
             )
         batch, carried = given.reshape(-1, width), self._layout.carried
-        words = np.zeros((len(batch), carried.itemsize // 8), np.int64)
-        actions, states = np.empty(len(batch), np.int64), None
+        words = np.zeros((len(batch), carried.itemsize >> 3), _INT)
+        actions, states = np.empty(len(batch), _INT), None
         if carried.itemsize:
             names = self._layout.groups[CARRIED]
             states = words.view(carried)[:, 0]
@@ -309,9 +312,9 @@ class RuleAgent:
             actions += interface.first_action
         return actions.reshape(given.shape[:-1]), states
 
-    def _predict(self, *arguments: Any) -> None:
+    def _predict(self, mode: int, batch: Any, words: Any, actions: Any) -> None:
         try:
-            self._loops.predict(self._minds, *arguments)
+            self._loops.predict(self._minds, mode, batch, words, actions)
         except BaseException:
             mind = self.mind
             if mind["mode"] != LEARNING:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numba
 
-from agents.rule import GIVE_UP, LEARNING, Rule, Run, no_reinforcement
+from agents.rule import GIVE_UP, LEARNING, Rule, Run, no_reinforcement, no_update
 from agents.runtime.compilation import compile_afresh, snapshot
 from agents.runtime.state import Layout
 from gridrobot_env.compiled import compiled_observer, draw, rules_reader, write_row
@@ -128,8 +128,7 @@ def _build(parts: list[Any], inline: Any, export: Any) -> Loops:
 
     @inline
     def decide(mind: Any) -> int:
-        if mind.lesion_count:
-            silence(mind)
+        silence(mind)
         action: int = choose(mind, mind.inputs)
         if not (0 <= action < mind.actions or (action == GIVE_UP and mind.mode == LEARNING)):
             raise InputError("the rule's choose returned an action outside the action space")
@@ -249,20 +248,24 @@ def _build_in_world(
 _kept: dict[Any, Loops] = {}
 
 
-def loops_for(rule: Rule, layout: Layout) -> Loops:
+def loops_for(rule: Rule, layout: Layout, lesioned: bool) -> Loops:
+    """Only an agent with a lasting lesion gets loops that see to it."""
+    synapses = layout.synapses * lesioned
     functions = (*rule.functions, layout.supervisor or no_reinforcement)
     frozen = snapshot(functions) if rule.jit else functions
-    key = (frozen, rule.jit, layout.blank.dtype, layout.synapses)
+    key = (frozen, rule.jit, layout.blank.dtype, synapses)
     if key not in _kept:
         if len(_kept) >= _MOST_KEPT:
             _kept.clear()
-        _kept[key] = _new_loops(functions, rule.jit, layout)
+        _kept[key] = _new_loops(functions, rule.jit, layout, synapses)
     return _kept[key]
 
 
-def _new_loops(functions: tuple[Any, ...], jit: bool, layout: Layout) -> Loops:
-    helpers = [_silencer(layout.synapses), _observe, _count_step, _close_run]
-    shape = f"{layout.blank.dtype} {layout.synapses}"
+def _new_loops(
+    functions: tuple[Any, ...], jit: bool, layout: Layout, synapses: tuple[str, ...]
+) -> Loops:
+    helpers = [_silencer(synapses), _observe, _count_step, _close_run]
+    shape = f"{layout.blank.dtype} {synapses}"
     if all(map(is_jitable, functions)):
         names = f"{[(f.__module__, f.__qualname__) for f in functions]} {shape}"
         cached = partial(kernel, calls=functions)
@@ -271,5 +274,6 @@ def _new_loops(functions: tuple[Any, ...], jit: bool, layout: Layout) -> Loops:
         export = interpreted if numba.config.DISABLE_JIT else partial(numba.njit, nogil=True)
         return _build([*map(compile_afresh, functions), *helpers], jitable, lambda f, _: export(f))
     every: list[Any] = [*functions, *helpers]
-    parts: list[Any] = [kernel(f, shape) if is_jitable(f) else f for f in every]
+    idle = (_no_lesions, no_reinforcement, no_update)  # quicker as Python than through Numba
+    parts = [kernel(f, shape) if is_jitable(f) and f not in idle else f for f in every]
     return _build(parts, lambda f: f, lambda f, _: f)
