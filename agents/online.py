@@ -53,6 +53,11 @@ class OnlineAgent:
             raise AttributeError(name)
         return getattr(self.agent, name)
 
+    def _repr_html_(self) -> str:
+        from agents.runtime.display import agent_html
+
+        return agent_html(self, self.agent)
+
     def __repr__(self) -> str:
         return f"<{type(self.agent).__name__}, after {self.num_timesteps:,} steps>"
 

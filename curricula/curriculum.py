@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from curricula.display import curriculum_html
 from curricula.intervention import Lesion, changes_of
 from gridrobot_env.boards.board import Board
 from gridrobot_env.boards.catalogue import BoardLike, make_board, name_of
@@ -81,6 +82,9 @@ class Test:
             settings = replace(settings, grid=self.span)
         return Task.of(self.board, settings)
 
+    def _repr_html_(self) -> str:
+        return curriculum_html(self.name, "", [self])
+
     def make_env(self, render_mode: str | None = None) -> GridRobotEnv:
         return GridRobotEnv.on(self.task, render_mode)
 
@@ -127,6 +131,9 @@ class Curriculum:
     def steps(self) -> int:
         """The budget of a whole life."""
         return sum(test.steps for test in self.tests)
+
+    def _repr_html_(self) -> str:
+        return curriculum_html(self.name, self.about, self.tests)
 
     def changed(self, steps: int | None = None, **settings: Any) -> "Curriculum":
         """This curriculum with another budget, board or other settings in every test."""

@@ -8,9 +8,11 @@ if TYPE_CHECKING:
     from gridrobot_lab.opening import Results as Results
     from gridrobot_lab.running import run as run
     from gridrobot_lab.tuning import tune as tune
+    from gridrobot_lab.watch.notebook import animate as animate
 
 _HOMES = {
     "Results": "opening",
+    "animate": "watch.notebook",
     "evaluate": "experiment.evaluation",
     "run": "running",
     "tune": "tuning",

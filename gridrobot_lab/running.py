@@ -103,7 +103,7 @@ def run(
             running = _Run(folder, experiment, pool, wanted["progress"])
             running.finish()
             if wanted["report"] and running.results.finished:
-                running.results.report()
+                running.results.report(pool)
     return running.results
 
 

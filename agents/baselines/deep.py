@@ -248,6 +248,11 @@ class DeepAgent:
             agent.set_env(env)
         return agent
 
+    def _repr_html_(self) -> str:
+        from agents.runtime.display import agent_html
+
+        return agent_html(self)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}, after {self.num_timesteps:,} steps>"
 

@@ -401,6 +401,11 @@ class RuleAgent:
         self._new_mind()
         self._minds.view(np.uint8)[:] = np.frombuffer(state["_minds"], np.uint8)
 
+    def _repr_html_(self) -> str:
+        from agents.runtime.display import agent_html
+
+        return agent_html(self)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.rule.name}, after {self.num_timesteps:,} steps>"
 

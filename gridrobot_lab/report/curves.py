@@ -1,106 +1,103 @@
-"""Figures over all lives: learning curves, sweeps and forgetting."""
+"""Learning curves: the score so far, over all lives."""
 
-import math
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter, ScalarFormatter
 
 from curricula.curriculum import PASS_MARK
-from gridrobot_lab.experiment.measures import CURVE_POINTS, probed
+from gridrobot_lab.experiment.measures import CURVE_POINTS, WINDOW, probed
 from gridrobot_lab.experiment.variants import Variant
-from gridrobot_lab.report.style import legend, line, panels, plain
-from gridrobot_lab.results import statistics
+from gridrobot_lab.report import style
+from gridrobot_lab.report.saving import Drawing
+from gridrobot_lab.report.series import Series, chunks
+from gridrobot_lab.report.style import LINES_IN_PANEL, Style
 from gridrobot_lab.results.tables import Tables
+
+_PANELS_IN_FIGURE = 12
+CAPTION = (
+    f"The score so far (the mean detour of the latest {WINDOW} runs) through each test. A line is "
+    "the median over lives at each point, and its band holds the middle half of them. Below the "
+    "dotted line passes."
+)
+
+
+class Curve(NamedTuple):
+    name: str
+    quartiles: Any
+    lengths: Mapping[str, float]  # of the test, by unit
+
+
+Panel = tuple[str, list[Curve]]
 
 
 def score_axis(axes: Axes, highest: float) -> None:
-    axes.axhline(PASS_MARK, color="0.6", linewidth=0.8, linestyle=":")
-    axes.set(yscale="log", ylim=(0.95, max(highest, 2) * 1.08))
-    axes.yaxis.set_major_formatter(ScalarFormatter())
-    axes.yaxis.set_minor_formatter(NullFormatter())
-    if highest < 60:
-        ticks = [tick for tick in (1, 1.5, 2, 3, 5, 10, 20, 50) if tick <= max(highest, 2)]
-        axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    top = max(highest, 2) * 1.08
+    axes.axhline(PASS_MARK, color="0.45", linewidth=0.8, linestyle=":")
+    style.log_axis(axes.yaxis, style.round_numbers(1, top))
+    axes.set_ylim(top**-0.04, top)
 
 
-def learning_curves(results: Tables, variants: Sequence[Variant]) -> tuple[Figure, Figure]:
-    """The quartiles of the score through each test, against steps and against seconds."""
-    names = results.experiment.tests
-    shown = probed(len(names))
-    figures = [panels(len(shown), sharey=True) for _ in range(2)]
-    share = np.arange(1, CURVE_POINTS + 1) / CURVE_POINTS
-    highest = 1.0
-    for index, variant in enumerate(variants):
-        curves = results.array(variant, "curve")
-        spans = [np.median(results.array(variant, key), axis=0) for key in ("steps", "seconds")]
-        for panel, test in enumerate(shown):
-            low, median, high = np.percentile(curves[:, test], (25, 50, 75), axis=0)
-            highest = max(highest, high.max())
-            for (_, grid), span in zip(figures, spans, strict=True):
-                style, along = line(index), share * span[test]
-                grid[panel].plot(along, median, linewidth=1.4, **style)
-                grid[panel].fill_between(along, low, high, color=style["color"], alpha=0.16, lw=0)
-    for (figure, grid), unit in zip(figures, ("steps", "seconds"), strict=True):
-        for panel, (test, axes) in enumerate(zip(shown, grid, strict=True)):
-            score_axis(axes, highest)
-            axes.set_title(plain(names[test]), fontsize=10)
-            axes.set(xlabel=f"{unit} into the test", ylabel="" if panel % 3 else "score")
-            if unit == "steps":
-                axes.set_xlim(left=0)
-                axes.locator_params("x", nbins=5)
-                axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-            else:
-                axes.set_xscale("log")
-        legend(figure, [variant.name for variant in variants])
-    return figures[0][0], figures[1][0]
-
-
-def sweep(results: Tables, variants: Sequence[Variant], key: str) -> Figure:
-    """The mean score against one swept parameter; a line for each setting of all else."""
-    groups: dict[str, list[Variant]] = defaultdict(list)
+def learning_curves(
+    results: Tables, variants: Sequence[Variant], series: Series
+) -> dict[str, list[Drawing]]:
+    """By unit. Many lines are spread over panels, and many panels over figures."""
+    experiment = results.experiment
+    tests = experiment.curricula[0].tests
+    if not (shown := [index for index in probed(len(tests)) if tests[index].learn]):
+        return {}
+    curves: dict[tuple[str, int], Curve] = {}
     for variant in variants:
-        if key in variant.swept:
-            rest = [f"{k.rpartition('.')[2]}={v}" for k, v in variant.swept.items() if k != key]
-            groups[", ".join([variant.label, *rest])].append(variant)
-    values = [variant.swept[key] for group in groups.values() for variant in group]
-    numeric = all(type(value) in (int, float) for value in values)
-    figure, (axes,) = panels(1, size=(5.8, 3.2))
-    for index, group in enumerate(groups.values()):
-        if numeric:
-            group.sort(key=lambda variant: variant.swept[key])
-        along: list[Any] = [v.swept[key] if numeric else plain(v.swept[key], 16) for v in group]
-        mean, low, high = np.array(
-            [statistics.mean(results.array(v, "score").mean(1)) for v in group]
-        ).T
-        axes.errorbar(along, mean, np.abs([mean - low, high - mean]), marker="o", **line(index))
-    if numeric and min(values) > 0 and max(values) >= 20 * min(values):
-        axes.set_xscale("log")
-    axes.set(xlabel=plain(key), ylabel="mean score")
-    legend(figure, list(groups))
-    return figure
+        quartiles = np.percentile(results.array(variant, "curve")[:, shown], (25, 50, 75), axis=0)
+        spans = {k: np.median(results.array(variant, k), axis=0) for k in ("steps", "seconds")}
+        for number, test in enumerate(shown):
+            lengths = {unit: span[test] for unit, span in spans.items()}
+            curves[variant.name, test] = Curve(series.name(variant), quartiles[:, number], lengths)
+
+    def title(group: str, test: int) -> str:
+        is_told = group and len(shown) == 1
+        return group if is_told else ", ".join(filter(None, (experiment.tests[test], group)))
+
+    rows = [
+        [(title(group, test), [curves[v.name, test] for v in chunk]) for test in shown]
+        for group, members in series.groups(variants).items()
+        for chunk in chunks(members, LINES_IN_PANEL)
+    ]
+    highest = max(curve.quartiles.max() for curve in curves.values())
+    drawings: dict[str, list[Drawing]] = {"steps": [], "seconds": []}
+    for some in chunks(rows, _PANELS_IN_FIGURE // len(shown)):
+        panels = [panel for row in some for panel in row]
+        key = {curve.name: series.named(curve.name) for _, own in panels for curve in own}
+        for unit, found in drawings.items():
+            found.append(partial(_draw, panels, key, unit, highest))
+    return drawings
 
 
-def forgetting(results: Tables, variants: Sequence[Variant]) -> Figure:
-    """After each test (a row), the frozen agent's median detour on each test's board."""
-    shown = probed(len(results.experiment.tests))
-    names = [plain(results.experiment.tests[test], 14) for test in shown]
-    side = 1.4 + 0.33 * len(shown)
-    figure, grid = panels(len(variants), max(1, math.floor(10.4 / side)), (side, side))
-    for variant, axes in zip(variants, grid, strict=True):
-        matrix = np.median(results.array(variant, "forgetting")[:, shown], axis=0)
-        axes.imshow(matrix, cmap="YlOrBr", norm=LogNorm(1, 10, clip=True))
-        for (row, column), value in np.ndenumerate(matrix):
-            colour, weight = "white" if value > 4.5 else "black", "bold" if row == column else None
-            text = f"{value:.1f}" if value < 9.95 else f"{value:.0f}"
-            axes.text(column, row, text, ha="center", va="center", size=8, c=colour, weight=weight)
-        axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
-        axes.set_yticks(range(len(names)), names)
-        axes.set(xlabel="on the board of", ylabel="after learning")
-        axes.set_title(plain(variant.name, 30), fontsize=10)
+def _draw(panels: Sequence[Panel], key: Mapping[str, Style], unit: str, highest: float) -> Figure:
+    across, height = (2 if len(panels) == 4 else 3), 1.3 if panels[2:] else 2.0
+    figure, grid = style.grid([title for title, _ in panels], height, key, across=across, gap=0.3)
+    share = np.arange(1, CURVE_POINTS + 1) / CURVE_POINTS
+    for number, (axes, (_, curves)) in enumerate(zip(grid, panels, strict=True)):
+        lengths = [max(curve.lengths[unit], 1e-6) for curve in curves]
+        for index, (name, (low, median, high), _) in enumerate(curves):
+            look, along = key[name], share * lengths[index]
+            axes.plot(along, median, linewidth=1.2, **look, **style.spaced(index, len(curves)))
+            axes.fill_between(along, low, high, color=look["color"], alpha=0.14, linewidth=0)
+        score_axis(axes, highest)
+        first, last = share[0] * min(lengths), max(lengths)
+        if unit == "steps":
+            axes.set_xticks(ticks := [0, last // 2, last], map(style.short, ticks))
+            axes.set_xlim(0, last)
+        else:
+            style.log_axis(axes.xaxis, style.round_numbers(first, last, 3))
+            axes.set_xlim(first, last)
+        if number % across:
+            axes.set_yticklabels([])
+        else:
+            axes.set_ylabel("score")
+        if number >= len(panels) - across:
+            axes.set_xlabel(f"{unit} into the test")
     return figure

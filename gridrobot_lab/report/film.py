@@ -1,14 +1,12 @@
 """A run as a small moving picture, which the browser animates."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from curricula import Test
-from gridrobot_env.boards.board import Board
 from gridrobot_env.render import paint
+from gridrobot_env.render.cards import inline
 from gridrobot_env.render.figures import draw_paths
 from gridrobot_env.runlog import Trail
-from gridrobot_lab.report.page import inline
 
 _MOST_STEPS = 1000
 _PACE = 7  # steps a second, unless the run would then outlast `_LONGEST`
@@ -26,7 +24,9 @@ class Film(NamedTuple):
     seconds: float
 
     @classmethod
-    def of(cls, board: Board, trail: Trail, caption: str) -> "Film":
+    def of(cls, test: Test, trail: Trail, when: str, agent: str) -> "Film":
+        board = test.board
+        caption = f"{agent}, {when} run on {test.name}: {len(trail.moves):,} steps"
         rows, cols = board.alternative(trail.layout).shape
         size = max(1, min(48, _PIXELS // max(rows, cols)))
         picture = inline(paint.encoded(draw_paths(board, [trail], cell_size=size), "PNG"))
@@ -34,12 +34,3 @@ class Film(NamedTuple):
         cells += cells[-1:] * 5  # a rest, before it starts again
         stops = ";".join(f"{col},{row}" for row, col in cells)
         return cls(caption, picture, (rows, cols), stops, min(len(cells) / _PACE, _LONGEST))
-
-
-def first_and_last(test: Test, trails: Sequence[Trail]) -> list[Film]:
-    """Of a test's runs in order, or of its first and its last ones."""
-    films = []
-    for when, trail in zip(("first", "last"), (*trails[:1], *trails[1:][-1:]), strict=False):
-        caption = f"The {when} run on {test.name}: {len(trail.moves):,} steps"
-        films.append(Film.of(test.board, trail, caption))
-    return films

@@ -1,6 +1,5 @@
 """A page of findings, text, tables and figures, for experiments and studies alike."""
 
-import base64
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
+from gridrobot_env.render.cards import inline
 from gridrobot_env.support.files import write
 from gridrobot_lab.report import saving, verdicts
 from gridrobot_lab.report.verdicts import Claim
@@ -71,10 +71,10 @@ class Page:
 
         With `fold`, the table is folded away under those words.
         """
-        self._add("table", caption, header=header, rows=cells_of(rows), fold=fold)
+        self._add("table", caption, header=header, rows=_cells(rows), fold=fold)
 
     def figure(self, drawing: saving.Drawing, name: str, caption: str) -> None:
-        """Embed a figure, or what a function draws, and save it as `figures/NAME.png` and `.pdf`."""
+        """Embed a figure, or what a function draws. It is also `figures/NAME.png` and `.pdf`."""
         number = len(self._figures) + 1
         self._figures[name] = self._add("figure", caption, name=name, number=number, of=drawing)
 
@@ -104,7 +104,9 @@ class Page:
 
     def _html(self) -> bytes:
         shown = {"sections": self._sections, "figures": self._figures}
-        text = template("page.html").render(page=self, meanings=verdicts.MEANINGS, **shown)
+        text = _TEMPLATES.get_template("page.html").render(
+            page=self, meanings=verdicts.MEANINGS, **shown
+        )
         return text.encode(errors="replace")
 
 
@@ -114,14 +116,9 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-template = _TEMPLATES.get_template
 
 
-def inline(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
-
-
-def cells_of(rows: Iterable[Sequence[Any]]) -> list[list[tuple[str, str]]]:
+def _cells(rows: Iterable[Sequence[Any]]) -> list[list[tuple[str, str]]]:
     """Each cell as its value, and its interval if it has one."""
 
     def split(cell: str) -> tuple[str, str]:

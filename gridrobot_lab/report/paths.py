@@ -1,7 +1,8 @@
-"""Figures of the pictured lives: their paths, their runs and their weights."""
+"""Figures of the typical lives: their paths, their runs and what they learned."""
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,144 +14,162 @@ from matplotlib.ticker import MaxNLocator
 from curricula import Test
 from gridrobot_env.boards.board import Board
 from gridrobot_env.render.figures import draw_paths
+from gridrobot_env.render.maps import draw_map
 from gridrobot_env.runlog import Trail
 from gridrobot_env.senses import Senses
 from gridrobot_env.world import ACTIONS, BUMP
 from gridrobot_lab.experiment.typical import TypicalLife
-from gridrobot_lab.report.style import COLOURS, legend, panels, plain, show_picture
+from gridrobot_lab.report import style
+from gridrobot_lab.report.gallery import Tile, gallery
+from gridrobot_lab.report.style import SMALL, Style
+from gridrobot_lab.report.summary import counted
 
-_VARIANTS = 3
-
-
-def _grid(tests: Sequence[Test], across: int) -> tuple[Figure, list[Axes]]:
-    aspect = max(test.board.shape[0] / test.board.shape[1] for test in tests)
-    width = 10 / max(across, 3)
-    size = (width, width * min(max(aspect, 0.2), 1) + 0.25)
-    figure, grid = panels(len(tests) * across, across, size)
-    for test, axes in zip(tests, grid[::across], strict=True):
-        axes.set_ylabel(plain(test.name, 18), fontsize=10, fontweight="bold")
-    return figure, grid
+COMMONEST = 3
+_LARGEST_CELL = 64  # pixels
 
 
-def _draw(axes: Axes, board: Board, trails: Sequence[Trail], title: str) -> None:
-    """The commonest paths; side by side, those on the first two alternatives that occur."""
-    layouts = sorted({trail.layout for trail in trails})[:2] or [0]
-    images: list[Any] = []
-    for layout in layouts:
-        common = Counter(t for t in trails if t.layout == layout).most_common(_VARIANTS)
-        images.append(draw_paths(board, [trail for trail, _ in common], layout=layout))
-    height = max(len(image) for image in images)
-    if len(images) > 1:
-        images = [
-            np.pad(image, ((0, height - len(image)), (6, 6), (0, 0)), constant_values=255)
-            for image in images
-        ]
-    show_picture(axes, np.hstack(images))
-    axes.set_title(title if trails else "no finished run", fontsize=8.5, pad=3)
+def _cell_size(board: Board, layout: int, width: int, height: int) -> int:
+    rows, cols = board.alternative(layout).shape
+    return max(1, min(_LARGEST_CELL, width // cols, height // rows))
 
 
-def _one(name: str, trails: Sequence[Trail]) -> str:
-    moves = trails[0].moves if trails else b""
-    bumps = sum(move >= BUMP for move in moves)
-    return f"{name}: {len(moves)} steps, {bumps} bump{'s' * (bumps != 1)}"
+def _picture(board: Board, common: Sequence[tuple[Trail, int]], width: int, height: int) -> Any:
+    trails, counts = [trail for trail, _ in common], [count for _, count in common]
+    size = _cell_size(board, trails[0].layout if trails else 0, width, height)
+    return draw_paths(board, trails, cell_size=size, counts=counts)
 
 
-def _many(name: str, trails: Sequence[Trail]) -> str:
-    lengths = [len(trail.moves) for trail in trails] or [0]
-    span = f"{min(lengths)}" + (f"–{max(lengths)}" if max(lengths) > min(lengths) else "")
-    count = len(set(trails))
-    return f"{name}: {span} steps, {count} path{'s' * (count != 1)}"
+def _one(test: Test, runs: Sequence[tuple[int, Trail]]) -> Tile:
+    title = f"{test.name}\nno finished run"
+    for number, trail in runs[:1]:
+        bumps = counted(sum(move >= BUMP for move in trail.moves), "bump")
+        title = f"{test.name}, run {number + 1}\n{counted(len(trail.moves), 'step')}, {bumps}"
+    return title, partial(_picture, test.board, [(trail, 1) for _, trail in runs[:1]])
+
+
+def _many(head: str, test: Test, trails: Sequence[Trail]) -> Tile:
+    """The commonest of these paths, which lie on one layout."""
+    common, title = Counter(trails).most_common(COMMONEST), f"{head}\nno finished run"
+    if trails:
+        ends = sorted({end(len(trail.moves) for trail in trails) for end in (min, max)})
+        times = ", ".join(f"{count}×" for _, count in common)
+        title = f"{head}, {counted(len(trails), 'late run' if test.learn else 'frozen run')}\n"
+        title += f"{'–'.join(map(str, ends))} steps; drawn: {times}"
+    return title, partial(_picture, test.board, common)
+
+
+def _layouts(trails: Sequence[Trail]) -> list[int]:
+    """The two commonest."""
+    return sorted(n for n, _ in Counter(trail.layout for trail in trails).most_common(2)) or [0]
 
 
 def trajectories(pictured: TypicalLife, tests: Sequence[Test]) -> Figure:
     """The paper's Figure 6. The two commonest alternatives of a test get a row each."""
-    rows = []
+    tiles = []
     for test in tests:
         paths = pictured.paths[test.name]
-        layouts = [layout for layout, _ in Counter(t.layout for t in paths.late).most_common(2)]
-        rows += [(test, paths, layout) for layout in sorted(layouts) or [0]]
-    figure, grid = _grid([test for test, *_ in rows], 3)
-    for row, (test, paths, layout) in enumerate(rows):
-        first, early, late = grid[3 * row : 3 * row + 3]
-        again = int(row > 0 and rows[row - 1][0] is test)
-        for axes, runs in ((first, paths.first), (early, paths.early)):
-            chosen = [run for run in runs if run[1].layout == layout] or runs[again:]
-            trails = [trail for _, trail in chosen[:1]]
-            _draw(
-                axes, test.board, trails, _one(f"run {chosen[0][0] + 1}" if chosen else "", trails)
-            )
-        trails = [trail for trail in paths.late if trail.layout == layout]
-        _draw(late, test.board, trails, _many(f"{len(trails)} late runs", trails))
-    return figure
+        for again, layout in enumerate(_layouts(paths.late)):
+            for runs in (paths.first, paths.early):
+                own = [run for run in runs if run[1].layout == layout]
+                tiles.append(_one(test, own or runs[again:] or runs))
+            tiles.append(_many(test.name, test, [t for t in paths.late if t.layout == layout]))
+    return gallery(tiles, 3)
 
 
 def side_by_side(lives: Sequence[tuple[str, TypicalLife, Sequence[Test]]]) -> Figure:
-    """Each agent's late paths, a column an agent."""
-    figure, grid = _grid(lives[0][2], len(lives))
-    for column, (name, pictured, tests) in enumerate(lives):
-        for row, (test, axes) in enumerate(zip(tests, grid[column :: len(lives)], strict=True)):
-            late = pictured.paths[test.name].late
-            head = "" if row else plain(name, 30) + "\n"
-            _draw(axes, test.board, late, head + _many("", late)[2:])
-    return figure
+    """Each agent's late paths, a column an agent. Of alternatives, the first that it met."""
+    tiles = []
+    for row in range(len(lives[0][2])):
+        for name, pictured, tests in lives:
+            late = pictured.paths[tests[row].name].late
+            layout = min((trail.layout for trail in late), default=0)
+            head = f"{name}\n" * (not row) + tests[row].name
+            tiles.append(_many(head, tests[row], [t for t in late if t.layout == layout]))
+    return gallery(tiles, len(lives))
 
 
-def steps_and_bumps(runs: pl.LazyFrame, tests: Sequence[Test]) -> Figure:
+def _map(board: Board, values: Any, width: int, height: int) -> Any:
+    size, given = _cell_size(board, 0, width, height - 30), np.array(values, float)
+    rows, cols = board.shape
+    given = given[:rows, :cols]
+    arrows = given if size >= 4 else None
+    return draw_map(board, np.fmax.reduce(given, axis=-1), policy=arrows, cell_size=size)
+
+
+def maps(found: dict[str, Any], tests: Sequence[Test]) -> Figure:
+    shown = [test for test in tests if test.name in found]
+    return gallery([(t.name, partial(_map, t.board, found[t.name])) for t in shown], 3, zoom=1.4)
+
+
+def sampled(runs: pl.LazyFrame) -> pl.DataFrame:
+    """Runs that are evenly spaced on a logarithmic axis: 250 for each factor of ten."""
+    numbers = np.unique(np.geomspace(1, 10**9, 2250).astype(np.int32) - 1)
+    shown = runs.filter(pl.col("run").is_in(numbers.tolist()))
+    columns = pl.col("test").cast(pl.String), "run", "steps", "bumps", "shortest"
+    return shown.select(*columns).collect(engine="streaming")
+
+
+def steps_and_bumps(runs: pl.DataFrame, tests: Sequence[str], colour: str) -> Figure:
     """The paper's Figure 7, with runs on a logarithmic axis, as the first ones matter most."""
-    figure, grid = panels(len(tests))
-    styles: list[dict[str, Any]] = [
-        {"color": COLOURS[0], "linewidth": 1},
-        {"color": COLOURS[1], "linewidth": 1.2, "linestyle": ":"},
-        {"color": "0.55", "linewidth": 0.8, "linestyle": "--"},
-    ]
-    # Runs that are evenly spaced on that axis: 1,000 for each factor of ten.
-    numbers = np.unique(np.geomspace(1, 10**9, 9000).astype(np.int32) - 1)
-    shown = runs.filter(pl.col("run").is_in(numbers.tolist())).collect(engine="streaming")
+    key: dict[str, Style] = {
+        "steps": {"color": colour, "linewidth": 1},
+        "shortest path": {"color": "black", "linewidth": 0.8, "linestyle": "--"},
+        "bumps": {"color": "0.75", "linewidth": 6},
+    }
+    figure, grid = style.grid(tests, 1.2 if tests[2:] else 1.8, key)
     for test, axes in zip(tests, grid, strict=True):
-        own = shown.filter(test=test.name)
-        for column, style in zip(("steps", "bumps", "shortest"), styles, strict=True):
-            axes.plot(own["run"] + 1, own[column], drawstyle="steps-mid", **style)
-        axes.set(
-            xscale="log", xlabel="run", ylim=(0, None), xlim=(1, None) if len(own) else (1, 10)
-        )
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.set_title(plain(test.name), fontsize=10)
-    legend(figure, ["steps", "bumps", "shortest path"], styles)
+        own = runs.filter(test=test)
+        along = own["run"].to_numpy() + 1
+        axes.fill_between(along, own["bumps"], step="mid", color="0.75", linewidth=0)
+        axes.plot(along, own["steps"], drawstyle="steps-mid", **key["steps"])
+        axes.plot(along, own["shortest"], drawstyle="steps-mid", **key["shortest path"])
+        last = along.max(initial=10)
+        style.log_axis(axes.xaxis, style.round_numbers(1, last, 4))
+        axes.set(xlim=(1, last), ylim=(0, 1.05 * own["steps"].to_numpy().max(initial=2)))
+        axes.yaxis.set_major_locator(MaxNLocator(3, integer=True))
+        axes.yaxis.set_major_formatter(style.short)
+    for axes in grid[-3:]:
+        axes.set_xlabel("run")
+    for axes in grid[::3]:
+        axes.set_ylabel("in one run")
     return figure
 
 
 def weights(layer: Sequence[Sequence[float]], senses: Senses) -> Figure:
     """With a row for each move, less each input's mean, which has no effect on the choice."""
-    values = np.array(layer)
-    figure, (axes,) = panels(1, size=(9.6, 2.1))
+    values = np.nan_to_num(np.array(layer), posinf=0, neginf=0)
+    figure, (axes,) = style.grid([""], 1.1, left=0.65, below=0.68, widest=style.WIDTH)
     if by_move := len(values) == len(ACTIONS):
         values -= values.mean(axis=0)
         axes.set_yticks(range(len(ACTIONS)), ACTIONS)
     reach = float(np.abs(values).max()) or 1.0
-    image = axes.imshow(values, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
-    axes.set(xlabel="column", ylabel="move" if by_move else "row")
+    edges = (np.arange(size + 1) - 0.5 for size in values.shape[::-1])
+    scale: dict[str, Any] = {"cmap": style.SIGNED, "vmin": -reach, "vmax": reach}
+    image = axes.pcolormesh(*edges, values, rasterized=values.size > 2000, **scale)
+    axes.set(xlabel="column", ylabel="move" if by_move else "row", ylim=(len(values) - 0.5, -0.5))
     if values.shape[1] == senses.size + 1:
         _name_inputs(axes, senses)
-    figure.colorbar(image, ax=axes, pad=0.01, label="weight")
+    style.colour_key(axes, image)
     return figure
 
 
 def _name_inputs(axes: Axes, senses: Senses) -> None:
     rows = [
-        (block.first + age * block.width, block.width, f"{name}\n{f'−{age}' if age else 'now'}")
+        (block.first + age * block.width, block.width, f"{name}\n{f'{age} ago' if age else 'now'}")
         for name, block in senses.blocks.items()
         for age in range(block.ages)
     ]
     for first, width, _ in rows:
-        axes.axvline(first + width - 0.5, color="black", linewidth=0.8)
-    named = [row for row in rows if row[1] > senses.size / 24]
-    above = axes.secondary_xaxis("top")
-    above.set_xticks([first + (width - 1) / 2 for first, width, _ in named], [n for *_, n in named])
-    above.tick_params(length=0, labelsize=8)
-    if senses.size <= 80:
+        axes.axvline(first + width - 0.5, color="white", linewidth=1.5)
+    named = [row for row in rows if row[1] > senses.size / 14]
+    axes.set_xticks([first + (width - 1) / 2 for first, width, _ in named], [n for *_, n in named])
+    axes.tick_params("x", length=0, pad=12)
+    if senses.size <= 48:
         arrows = dict(zip(ACTIONS, "↑→↓←", strict=True))
-        labels = [
+        signs = [
             arrows.get(i.what, i.what) if isinstance(i.what, str) else "" for i in senses.inputs
         ]
-        axes.set_xticks(range(senses.size + 1), [*labels, "1"])
+        beneath = axes.get_xaxis_transform()
+        for column, sign in enumerate([*signs, "1"]):
+            axes.text(column, -0.02, sign, size=SMALL, ha="center", va="top", transform=beneath)
     axes.set_xlabel("input")

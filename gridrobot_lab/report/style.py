@@ -17,6 +17,8 @@ _MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 _DASHES = ("-", "--", "-.", ":")
 STYLES = len(_MARKERS) * len(_DASHES)  # that differ without their colours
 LINES_IN_PANEL = len(COLOURS)
+# From dark blue through grey to light yellow, so that a sign shows in greyscale too.
+SIGNED = "cividis"
 WIDTH = 7.0  # inches: a journal's full page
 DPI = 200
 SMALL, TITLE = 7.5, 8.5  # points
@@ -187,3 +189,14 @@ def show_picture(axes: Axes, image: Any) -> None:
     axes.imshow(image, interpolation="antialiased")
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set_visible(False)
+
+
+def colour_key(axes: Axes, image: Any) -> None:
+    """Beside a panel of a `grid`, which gives up the room."""
+    figure: Any = axes.figure
+    box, inch = axes.get_position(), 1 / figure.get_figwidth()
+    axes.set_position((box.x0, box.y0, box.width - 0.55 * inch, box.height))
+    bar = figure.add_axes((box.x1 - 0.47 * inch, box.y0, 0.1 * inch, box.height))
+    low, high = image.get_clim()
+    figure.colorbar(image, bar, ticks=(low, 0, high), format="%.3g")
+    bar.tick_params(labelsize=SMALL, length=2.5, pad=2)

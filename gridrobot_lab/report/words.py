@@ -16,7 +16,7 @@ ROBOT = {
     "wall, a purple disc a hole, and an amber arrowhead a mark on the floor.",
     "step": "One move: up, right, down or left.",
     "bump": "A step into a wall or the board's edge. The robot stays where it is.",
-    "run": "One try, from the start until the robot arrives, falls into a hole or runs out of steps.",
+    "run": "One try, until the robot arrives, falls into a hole or has used up its steps.",
     "test": "A board, and a budget of steps to spend on it in run after run.",
     "curriculum": "Tests in a fixed order.",
     "life": "One new agent, taken through all tests. It keeps what it learns from test to test. "

@@ -9,7 +9,7 @@ from gridrobot_env.support.files import Place, write
 from gridrobot_lab.experiment.variants import MAX_LIVES
 from gridrobot_lab.experiment.workers import Workers
 from gridrobot_lab.report import words
-from gridrobot_lab.report.film import first_and_last
+from gridrobot_lab.report.film import Film
 from gridrobot_lab.report.page import Page
 from gridrobot_lab.results.folder import study_folder
 from gridrobot_lab.studies.closing import close
@@ -46,7 +46,9 @@ def study(
     ):
         trials = Trials(pool, lives, seed)
         page = Page("The robot's four features", folder)
-        page.films = first_and_last(SIX.tests[_FILMED], trials.trails(AGENTS[0], _FILMED))
+        trails = trials.trails(AGENTS[0], _FILMED)
+        for when, trail in (("first", trails[0]), ("last", trails[-1])):
+            page.films.append(Film.of(SIX.tests[_FILMED], trail, when, AGENTS[0]))
         page.task = (
             "A robot must find the top of a board, sensing only which of its four sides have a "
             "wall, and is paid only when it arrives. In one life a new robot learns six boards in "

@@ -95,8 +95,8 @@ def memory_and_noise(page: Page, trials: Trials) -> None:
     page.figure(
         figure,
         "memory-and-noise",
-        f"The mean score over {lives_in_words(trials.lives)}, in its 95% interval; below the dotted "
-        "line passes. No agent is tuned again.",
+        f"The mean score over {lives_in_words(trials.lives)}, in its 95% interval; below the "
+        "dotted line passes. No agent is tuned again.",
     )
 
 

@@ -1,0 +1,131 @@
+"""The tables of an experiment's report, as text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from curricula.display import HEADER, described, pairs
+from gridrobot_lab.experiment.configuration import Experiment
+from gridrobot_lab.experiment.measures import FROZEN_RUNS, probed
+from gridrobot_lab.experiment.variants import Variant
+from gridrobot_lab.report.summary import estimate_in
+from gridrobot_lab.results.statistics import interquartile_mean, mean
+from gridrobot_lab.results.tables import Tables
+
+_TESTS_ACROSS = 6
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    caption: str
+
+
+def ranking(results: Tables) -> Table:
+    header = ["agent", "lives", "mean score", "tests passed", "lives that pass all"]
+    rows = [
+        [
+            variant.name,
+            f"{row['lives']:,}",
+            f"{estimate_in(row, 'mean'):.2f}",
+            *(f"{estimate_in(row, column):.1%}" for column in ("passed", "passed_all")),
+        ]
+        for variant, row in zip(results.ranking, results.overall.to_dicts(), strict=True)
+    ]
+    caption = "Over all tests. Brackets hold 95% intervals."
+    if rows[1:]:
+        header += ["behind the best by", "verdict"]
+        rows[0] += ["", "lowest mean"]
+        for cells, row in zip(rows[1:], results.comparisons.to_dicts(), strict=True):
+            cells += [f"{row['difference']:.2f}", row["verdict"]]
+        caption = f"The best first. {caption} Each verdict is against the first row."
+    return Table(header, rows, caption)
+
+
+def comparisons(results: Tables) -> Table:
+    rows = [
+        [
+            variant.name,
+            f"{row['difference']:.3f}",
+            f"{estimate_in(row, 'improvement'):.2f}",
+            f"{row['p_value']:.2g}",
+            row["verdict"],
+        ]
+        for variant, row in zip(results.ranking[1:], results.comparisons.to_dicts(), strict=True)
+    ]
+    return Table(
+        ["agent", "mean score worse by", "probability of improvement", "p-value", "verdict"],
+        rows,
+        f"Each against {results.ranking[0].name}. The probability is that a life of that one "
+        "scores better on a test drawn at random. Small p-values are upper bounds, as the "
+        "shuffling stops once they are plainly below 0.05.",
+    )
+
+
+def by_test(results: Tables, variants: Sequence[Variant]) -> Iterator[Table]:
+    names = results.experiment.tests
+    shown, first_rows = probed(len(names)), {v.name: i for i, v in enumerate(results.finished)}
+    for column, spec, caption in (
+        ("median", ".2f", "The median score over lives."),
+        ("mean", ".2f", "The mean score."),
+        ("passed", ".0%", "The share of lives that pass."),
+    ):
+        for first in range(0, len(shown), _TESTS_ACROSS):
+            tests, rows = shown[first : first + _TESTS_ACROSS], []
+            for variant in variants:
+                own = results.scores[[first_rows[variant.name] * len(names) + t for t in tests]]
+                cells = (format(estimate_in(row, column), spec) for row in own.to_dicts())
+                rows.append([variant.name, *cells])
+            yield Table(["agent", *(names[test] for test in tests)], rows, caption)
+
+
+def other_measures(results: Tables, variants: Sequence[Variant]) -> Table:
+    rows = []
+    for variant in variants:
+        means = ("frozen_sampled", "frozen_greedy", "area")
+        rows.append(
+            [
+                variant.name,
+                f"{interquartile_mean(results.array(variant, 'score')):.2f}",
+                *(f"{mean(results.array(variant, key).mean(axis=1)):.2f}" for key in means),
+                f"{mean(results.array(variant, 'steps_to_pass').sum(axis=1)):,.0f}",
+                f"{np.median(results.array(variant, 'seconds').sum(axis=1)):.3g}",
+            ]
+        )
+    header = ["agent", "interquartile mean", "frozen, sampled", "frozen, greedy", "area"]
+    return Table(
+        [*header, "steps to pass", "seconds a life"],
+        rows,
+        "Interquartile mean: the mean of the middle half of all scores. Frozen: the mean detour of "
+        f"up to {FROZEN_RUNS} runs after each test with learning off; a dash means that the agent "
+        "has no greedy way to act. Area: the mean height of the learning curve, which rewards "
+        "quick learning. Steps to pass: until the score first passes, or the budget if it never "
+        "does, summed over tests. Seconds measure the implementation, not the rule.",
+    )
+
+
+def tests(experiment: Experiment) -> Table:
+    varied = {key.removeprefix("env.") for key in experiment.swept if key.startswith("env.")}
+    shown = (each.tests[i] for each in experiment.curricula for i in probed(len(each.tests)))
+    rows = dict.fromkeys(described(test, varied) for test in dict.fromkeys(shown))
+    return Table(HEADER, list(rows), "In order.")
+
+
+def setup(experiment: Experiment, variants: Sequence[Variant]) -> Table:
+    rows = [
+        [
+            variant.name,
+            variant.agent + "".join(f", under {name}" for name in variant.wrappers),
+            "; ".join(variant.hints) or "none",
+            variant.tuning,
+            pairs(variant.parameters | {f"env.{k}": value for k, value in variant.env.items()}),
+        ]
+        for variant in variants
+    ]
+    return Table(
+        ["label", "agent", "hints", "parameters are", "values"],
+        rows,
+        f"Seed {experiment.seed}. A hint is what an agent is told besides what it senses and its "
+        "reward. The command gridrobot list AGENT explains each value.",
+    )

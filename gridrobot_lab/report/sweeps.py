@@ -1,0 +1,132 @@
+"""The mean score against swept parameters: lines for each, and a heat map for two."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from gridrobot_lab.report import style
+from gridrobot_lab.report.curves import score_axis
+from gridrobot_lab.report.dots import Dot
+from gridrobot_lab.report.heat import Heat, heat_maps
+from gridrobot_lab.report.page import Page
+from gridrobot_lab.report.series import Series, chunks, name_without, parameter, values_of
+from gridrobot_lab.report.style import LINES_IN_PANEL, STYLES, Style
+from gridrobot_lab.report.summary import estimate_in
+from gridrobot_lab.results.statistics import Estimate
+from gridrobot_lab.results.tables import Tables
+
+_MOST_MAPS = 6
+_MOST_TICKS = 30
+
+
+def add(page: Page, results: Tables, series: Series) -> None:
+    rows = zip(results.ranking, results.overall.to_dicts(), strict=True)
+    means = {variant.name: estimate_in(row, "mean") for variant, row in rows}
+    keys = [k for k in results.experiment.swept if any(k in v.swept for v in results.finished)]
+    if not keys:
+        return
+    page.heading("The sweep")
+    main = series.key or keys[0]
+    _add_lines(page, results, series, means, main)
+    for other in (key for key in keys if key != main):
+        _add_map(page, results, means, main, other)
+    if keys[1:]:
+        page.heading("The sweep, along its other parameters", folded=True)
+    for key in (key for key in keys if key != main):
+        _add_lines(page, results, series, means, key)
+
+
+def _add_lines(
+    page: Page, results: Tables, series: Series, means: Mapping[str, Estimate], key: str
+) -> None:
+    values = values_of(results.finished, key)
+    lines: dict[str, list[Dot]] = defaultdict(list)
+    for variant in results.finished:
+        if key in variant.swept:
+            name = name_without(variant, key)
+            look = series.look(variant) if series.key is None else series.named(name)
+            lines[name].append((values.index(str(variant.swept[key])), means[variant.name], look))
+    levels = {v.name: means[v.name].value for v in results.finished if not v.swept}
+    caption = (
+        f"The mean score over all tests against {key}, whose values are evenly spaced. Lower is "
+        "better, and below the dotted line passes. Bars are 95% intervals, where lives suffice."
+    )
+    if len(lines) > STYLES:
+        caption += f" Of {len(lines):,} lines, the {STYLES} that reach lowest are shown."
+        best = sorted(lines, key=lambda name: min(dot[1].value for dot in lines[name]))[:STYLES]
+        lines = {name: dots for name, dots in lines.items() if name in best}
+    levels = dict(list(levels.items())[:LINES_IN_PANEL])
+    # A single line is grey, and its points have the colours of their learning curves.
+    grey = {"color": "0.45", "linestyle": "-"}
+    looks = {name: grey if series.key is None else series.named(name) for name in lines}
+    looks |= {name: series.named(name) for name in levels}
+    number = results.experiment.swept.index(key) + 1
+    drawing = partial(_draw, dict(lines), levels, looks, parameter(key), values)
+    page.figure(drawing, f"sweep-{number}", caption)
+
+
+def _draw(
+    lines: Mapping[str, list[Dot]],
+    levels: Mapping[str, float],
+    looks: Mapping[str, Style],
+    label: str,
+    values: Sequence[str],
+) -> Figure:
+    groups = chunks(lines, LINES_IN_PANEL)
+    stride = math.ceil(len(values) / _MOST_TICKS)
+    ticks = [style.wrapped(value, 1.3) for value in values[::stride]]
+    widest = max(map(style.width_of, ticks))
+    is_upright = (widest + 0.05) * len(ticks) > (2.9 if groups[1:] else 4.2)
+    below = 0.3 + (widest if is_upright else style.height_of(ticks))
+    figure, grid = style.grid([""] * len(groups), 2.3, looks, across=2, below=below)
+    ends = [end for dots in lines.values() for _, found, _ in dots for end in found]
+    for axes, names in zip(grid, groups, strict=True):
+        for index, name in enumerate(names):
+            shift = 0.035 * (index - (len(names) - 1) / 2)  # so that bars do not hide each other
+            dots = sorted(lines[name], key=lambda dot: dot[0])
+            along, scores = [dot[0] + shift for dot in dots], [dot[1].value for dot in dots]
+            axes.plot(along, scores, linewidth=1.1, **looks[name] | {"marker": ""})
+            for x, (_, (score, low, high), look) in zip(along, dots, strict=True):
+                axes.plot([x, x], [low, high], color=look["color"], linewidth=1)
+                axes.plot(x, score, **look)
+        span = np.linspace(-0.3, len(values) - 0.7, 20)
+        for index, (name, level) in enumerate(levels.items()):
+            look = looks[name] | style.spaced(index, len(levels))
+            axes.plot(span, np.full(len(span), level), linewidth=0.9, **look)
+        score_axis(axes, np.nanmax([*ends, *levels.values()]))
+        axes.set_xticks(range(0, len(values), stride), ticks, rotation=90 * is_upright)
+        axes.set(xlabel=style.plain(label), xlim=span[[0, -1]])
+    for axes in grid[::2]:
+        axes.set_ylabel("mean score")
+    return figure
+
+
+def _add_map(
+    page: Page, results: Tables, means: Mapping[str, Estimate], across: str, down: str
+) -> None:
+    variants = [v for v in results.ranking if {across, down} <= v.swept.keys()]
+    if not variants:
+        return
+    rows, columns = (values_of(results.finished, key) for key in (down, across))
+    found: dict[str, Any] = defaultdict(lambda: np.full((len(rows), len(columns), 3), np.nan))
+    for variant in variants:
+        cell = rows.index(str(variant.swept[down])), columns.index(str(variant.swept[across]))
+        found[name_without(variant, across, down)][cell] = means[variant.name]
+    maps = []
+    for name, cells in list(found.items())[:_MOST_MAPS]:
+        scores = cells[..., 0]
+        texts = [[f"{Estimate(*cell):.2f}".replace(" [", "\n[") for cell in row] for row in cells]
+        maps.append(Heat(name, scores, texts, scores == np.nanmin(scores)))
+    caption = (
+        f"The mean score by {down} and {across}, over its 95% interval where lives suffice. The "
+        "darker, the worse; the lowest is framed."
+    )
+    if len(found) > len(maps):
+        caption += f" Of {len(found):,} such maps, the {len(maps)} that reach lowest are shown."
+    drawing = partial(heat_maps, maps, rows, columns, (parameter(across), parameter(down)))
+    page.figure(drawing, f"sweep-map-{results.experiment.swept.index(down) + 1}", caption)
