@@ -103,6 +103,7 @@ def run(
             running = _Run(folder, experiment, pool, wanted["progress"])
             running.finish()
             if wanted["report"] and running.results.finished:
+                pool.preload("gridrobot_lab.report.comparison")  # they share the drawing
                 running.results.report(pool)
     return running.results
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from curricula.curriculum import PASS_MARK
 from gridrobot_lab.experiment.measures import CURVE_POINTS, WINDOW, probed
@@ -93,11 +94,12 @@ def _draw(panels: Sequence[Panel], key: Mapping[str, Style], unit: str, highest:
             axes.set_xlim(0, last)
         else:
             style.log_axis(axes.xaxis, style.round_numbers(first, last, 3))
+            axes.xaxis.set_major_formatter(EngFormatter(unit="s"))
             axes.set_xlim(first, last)
         if number % across:
             axes.set_yticklabels([])
         else:
             axes.set_ylabel("score")
         if number >= len(panels) - across:
-            axes.set_xlabel(f"{unit} into the test")
+            axes.set_xlabel(f"{'steps' if unit == 'steps' else 'time'} into the test")
     return figure

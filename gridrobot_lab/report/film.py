@@ -26,7 +26,9 @@ class Film(NamedTuple):
     @classmethod
     def of(cls, test: Test, trail: Trail, when: str, agent: str) -> "Film":
         board = test.board
-        caption = f"{agent}, {when} run on {test.name}: {len(trail.moves):,} steps"
+        caption = (
+            f"{when.capitalize()} run of {agent} on {test.name}: {len(trail.moves):,}\xa0steps"
+        )
         rows, cols = board.alternative(trail.layout).shape
         size = max(1, min(48, _PIXELS // max(rows, cols)))
         picture = inline(paint.encoded(draw_paths(board, [trail], cell_size=size), "PNG"))

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.image import BboxImage
-from matplotlib.transforms import Bbox, TransformedBbox
+from PIL import Image
 
 from gridrobot_lab.report import style
 from gridrobot_lab.report.style import DPI, SMALL, WIDTH
@@ -17,30 +18,45 @@ _HIGHEST = 2.0
 Tile = tuple[str, Callable[[int, int], Any]]
 
 
+class _Pixels(Artist):
+    """A picture at the figure's own resolution, which needs none of an image's resampling."""
+
+    def __init__(self, picture: Image.Image, corner: tuple[float, float]) -> None:
+        super().__init__()
+        self._rows, self._corner = np.asarray(picture.convert("RGBA"))[::-1].copy(), corner
+
+    def draw(self, renderer: Any) -> None:
+        context = renderer.new_gc()
+        renderer.draw_image(context, *self.get_transform().transform(self._corner), self._rows)
+        context.restore()
+
+
+def _fitted(draw: Callable[[int, int], Any], width: float, zoom: float) -> Image.Image:
+    room = width * DPI, _HIGHEST * DPI
+    picture = Image.fromarray(draw(int(room[0] / zoom), int(room[1] / zoom)))
+    scale = min(zoom, room[0] / picture.width, room[1] / picture.height)
+    size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
+    return picture.resize(size, Image.Resampling.LANCZOS)
+
+
 def gallery(tiles: Sequence[Tile], across: int, zoom: float = 1) -> Figure:
     """With `zoom`, pictures are drawn small and enlarged, which enlarges the text in them."""
     across = min(across, len(tiles))
     width = (WIDTH - _GAP) / max(across, 3) - _GAP
-    room = int(width * DPI / zoom), int(_HIGHEST * DPI / zoom)
-    figure, top, placed = Figure(dpi=DPI), 0.0, []
+    rows, top = [], 0.0
     for first in range(0, len(tiles), across):
         titles = [style.wrapped(title, width) for title, _ in tiles[first : first + across]]
-        pictures = [draw(*room) for _, draw in tiles[first : first + across]]
-        scales = [zoom * min(1, room[0] / p.shape[1], room[1] / len(p)) / DPI for p in pictures]
-        top += round(0.9 * style.height_of(titles) + _GAP, 2)
-        placed += [
-            (top, *each) for each in zip(range(across), titles, pictures, scales, strict=False)
-        ]
-        top += max(len(picture) * scale for picture, scale in zip(pictures, scales, strict=True))
-    height = round(top + _GAP, 2)
-    figure.set_size_inches(round(across * (width + _GAP) + _GAP, 2), height)
+        pictures = [_fitted(draw, width, zoom) for _, draw in tiles[first : first + across]]
+        top += 0.9 * style.height_of(titles) + _GAP
+        rows.append((top, titles, pictures))
+        top += max(picture.height for picture in pictures) / DPI
+    figure = Figure((across * (width + _GAP) + _GAP, height := top + _GAP), DPI)
     inches = figure.dpi_scale_trans
-    for top, column, title, picture, scale in placed:
-        middle, y = _GAP + column * (width + _GAP) + width / 2, height - top
-        figure.text(middle, y + 0.03, title, size=SMALL, ha="center", va="bottom", transform=inches)
-        high, wide = (side * scale for side in picture.shape[:2])
-        box = Bbox.from_bounds(round((middle - wide / 2) * DPI) / DPI, y - high, wide, high)
-        smoothing = "none" if scale == 1 / DPI else "antialiased"
-        image = BboxImage(TransformedBbox(box, inches), interpolation=smoothing, data=picture)
-        figure.add_artist(image)
+    for top, titles, pictures in rows:
+        for column, (title, picture) in enumerate(zip(titles, pictures, strict=True)):
+            x, y = _GAP + column * (width + _GAP) + width / 2, height - top
+            figure.text(x, y + 0.03, title, size=SMALL, ha="center", va="bottom", transform=inches)
+            pixels = _Pixels(picture, (x - picture.width / DPI / 2, y - picture.height / DPI))
+            pixels.set_transform(inches)
+            figure.add_artist(pixels)
     return figure

@@ -39,13 +39,13 @@ def typical_lives(results: Tables, variants: Sequence[Variant]) -> list[Life]:
 
 
 def films(life: Life) -> list[Film]:
-    """The first and the last run of its last test that has any."""
-    for test in reversed(life.tests):
-        first, _, late = life.typical.paths[test.name]
-        if first and late:
-            runs = {"first": first[0][1], "last": late[-1]} if test.learn else {"frozen": late[-1]}
-            return [Film.of(test, trail, when, life.variant.name) for when, trail in runs.items()]
-    return []
+    """The first and the last run of the test whose first run was longest."""
+    found = [(test, life.typical.paths[test.name]) for test in reversed(life.tests)]
+    if not (found := [(test, runs) for test, runs in found if runs.first and runs.late]):
+        return []
+    test, runs = max(found, key=lambda pair: (pair[0].learn, len(pair[1].first[0][1].moves)))
+    shown = {"first": runs.first[0][1], "last": runs.late[-1]}
+    return [Film.of(test, trail, when, life.variant.name) for when, trail in shown.items()]
 
 
 def add(page: Page, results: Tables, lives: Sequence[Life], series: Series) -> None:

@@ -10,6 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from gridrobot_lab.report.fonts import lighten
+
 Drawing = Figure | Callable[[], Figure]
 
 
@@ -25,6 +27,8 @@ def files_of(drawing: Drawing) -> Files:
     with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42, "pdf.compression": 3}):
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = drawing if isinstance(drawing, Figure) else drawing()
+        if figure.get_layout_engine() is None:  # only those made for speed have no formulas
+            lighten(figure)
         (canvas := FigureCanvasAgg(figure)).draw()
         picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
         picture.convert("RGB").save(png, "png", compress_level=3, dpi=(figure.dpi, figure.dpi))

@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
 from matplotlib.lines import Line2D
 
+from gridrobot_lab.report.fonts import FAMILY
+
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X")
@@ -34,7 +36,7 @@ def plain(text: object) -> str:
 
 @cache
 def _ems(character: str) -> float:
-    font = get_font(findfont("DejaVu Sans"))
+    font = get_font(findfont(FAMILY))
     if not font.get_char_index(ord(character)):
         return 1.2
     font.set_size(72, 72)
@@ -197,6 +199,6 @@ def colour_key(axes: Axes, image: Any) -> None:
     box, inch = axes.get_position(), 1 / figure.get_figwidth()
     axes.set_position((box.x0, box.y0, box.width - 0.55 * inch, box.height))
     bar = figure.add_axes((box.x1 - 0.47 * inch, box.y0, 0.1 * inch, box.height))
-    low, high = image.get_clim()
-    figure.colorbar(image, bar, ticks=(low, 0, high), format="%.3g")
+    top = round_numbers(image.get_clim()[1] / 3, image.get_clim()[1])[-1]
+    figure.colorbar(image, bar).set_ticks((-top, 0, top), labels=[short(-top), "0", short(top)])
     bar.tick_params(labelsize=SMALL, length=2.5, pad=2)

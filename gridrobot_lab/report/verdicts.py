@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from gridrobot_lab.results.statistics import Estimate
+from gridrobot_lab.results.statistics import LIVES_FOR_A_VERDICT, Estimate
 
 YES, NO, IN_PART, UNDECIDED = "yes", "no", "in part", "undecided"
 MEANINGS = {
@@ -22,6 +22,14 @@ class Claim(NamedTuple):
     evidence: str
     figure: str
 
+    def given(self, lives: int) -> "Claim":
+        """Undecided, if there are too few lives for any verdict."""
+        if lives >= LIVES_FOR_A_VERDICT:
+            return self
+        own = self.verdict
+        verdict = UNDECIDED if isinstance(own, str) else dict.fromkeys(own, UNDECIDED)
+        return self._replace(verdict=verdict)
+
 
 def above(found: Estimate, mark: float) -> str:
     """Whether an interval lies above a mark. Without an interval, that is undecided."""
@@ -30,6 +38,16 @@ def above(found: Estimate, mark: float) -> str:
 
 def below(found: Estimate, mark: float) -> str:
     return YES if found.high < mark else NO if found.low > mark else UNDECIDED
+
+
+def within(found: Estimate, centre: float, tolerance: float) -> str:
+    return all_of([above(found, centre - tolerance), below(found, centre + tolerance)])
+
+
+def any_of(verdicts: Iterable[str]) -> str:
+    """Of a claim that needs only one of these."""
+    found = set(verdicts)
+    return YES if YES in found else NO if found == {NO} else UNDECIDED
 
 
 def all_of(verdicts: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from gridrobot_lab.report.page import Page
+from gridrobot_lab.report.summary import counted
 from gridrobot_lab.report.verdicts import MEANINGS
 from gridrobot_lab.results.statistics import LIVES_FOR_A_MEAN, LIVES_FOR_A_VERDICT
 
@@ -14,11 +15,12 @@ _PACKAGES = ("gridrobot", "gymnasium", "numba", "numpy", "scipy")
 
 
 def lives_in_words(count: int) -> str:
-    return "1 life" if count == 1 else f"{count:,} lives"
+    return counted(count, "life", "lives")
 
 
 def close(page: Page, command: str, lives: int) -> Path:
     """Write the page, and return its path."""
+    page.claims = [claim.given(lives) for claim in page.claims]
     found = Counter(
         verdict
         for claim in page.claims
@@ -27,7 +29,7 @@ def close(page: Page, command: str, lives: int) -> Path:
         )
     )
     tally = ", ".join(f"{found[verdict]} {verdict}" for verdict in MEANINGS if found[verdict])
-    grounds = f"Each condition was lived {lives:,} time{'s' * (lives != 1)}."
+    grounds = f"Each condition has {lives_in_words(lives)}."
     if lives < LIVES_FOR_A_VERDICT:
         grounds += f" No verdict is given from fewer than {LIVES_FOR_A_VERDICT} lives."
     elif lives < LIVES_FOR_A_MEAN:

@@ -1,29 +1,55 @@
 """A verdict on each of the paper's claims, and on the theory, from the measured curves."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from agents.perceptron import theory
+from gridrobot_lab.report.verdicts import (
+    NO,
+    UNDECIDED,
+    YES,
+    Claim,
+    above,
+    all_of,
+    any_of,
+    below,
+    over_cases,
+    within,
+)
+from gridrobot_lab.results import statistics
 from gridrobot_lab.studies.perceptron import measures
-from gridrobot_lab.studies.perceptron.lives import Results
+from gridrobot_lab.studies.perceptron.lives import Lives, Results
 from gridrobot_lab.studies.perceptron.measures import count, exponent, share, shown, value
 from gridrobot_lab.studies.perceptron.plan import RATIOS, START_SIZE, Condition, Plan
 
 FIXED_TOLERANCE, TUNED_TOLERANCE = 0.07, 0.1
 _MOSTLY = 0.9  # the share of outcomes that a theory must predict
-_LONG_PERIODS = (5, 10, 15)
+LONG_PERIODS = (5, 10, 15)
 
 
-class Verdict(NamedTuple):
-    claim: str
-    verdict: str
-    evidence: str
+def _certain(*parts: bool) -> str:
+    """Of cases that need no interval: a computation, or a claim that one life would refute."""
+    return over_cases(YES if part else NO for part in parts)
 
 
-def _judge(*parts: bool) -> str:
-    return "holds" if all(parts) else "holds in part" if any(parts) else "fails"
+def _most_converge(lives: Lives) -> str:
+    return above(statistics.share(measures.passed(lives)), 0.5)
+
+
+def _most_fail(lives: Lives) -> str:
+    return below(statistics.share(measures.passed(lives)), 0.5)
+
+
+def _near(lives: Lives, target: float, tolerance: float) -> str:
+    """Whether the exponent's interval lies so near the target."""
+    if (found := exponent(lives)) is None:
+        return _most_converge(lives)
+    return within(found, target, tolerance)
+
+
+def _exponent_of(lives: Lives) -> str:
+    return f"{shown(exponent(lives))}, from the {count(lives)} lives that converge"
 
 
 def matches(plan: Plan, found: Results, cell: Condition) -> bool:
@@ -31,7 +57,7 @@ def matches(plan: Plan, found: Results, cell: Condition) -> bool:
     return gap <= (TUNED_TOLERANCE if cell.tuning else FIXED_TOLERANCE)
 
 
-def on_table(plan: Plan, found: Results) -> list[Verdict]:
+def on_table(plan: Plan, found: Results) -> list[Claim]:
     groups = {
         "fixed rates, N ≥ 100": [c for c in plan.table if not c.tuning and c.inputs >= 100],
         "fixed rates, N = 50": [c for c in plan.table if not c.tuning and c.inputs == 50],
@@ -43,14 +69,17 @@ def on_table(plan: Plan, found: Results) -> list[Verdict]:
         close = [matches(plan, found, cell) for cell in cells]
         tolerance = TUNED_TOLERANCE if cells[0].tuning else FIXED_TOLERANCE
         evidence = f"{sum(close)} of {len(cells)} exponents lie within {tolerance} of the paper's."
-        for cell in (cell for cell, near in zip(cells, close, strict=True) if not near):
-            ours = shown(exponent(found[cell]), interval=False)
-            evidence += f" {cell.label}: {ours}, not {plan.table[cell].exponent:.2f}."
-        verdicts.append(Verdict(f"Table 1, {name}", _judge(*close), evidence))
+        cases = [_near(found[cell], plan.table[cell].exponent, tolerance) for cell in cells]
+        for cell, case in zip(cells, cases, strict=True):
+            if case != YES:
+                evidence += f" {cell.label} has {_exponent_of(found[cell])}"
+                evidence += f", against {plan.table[cell].exponent:.2f}."
+        claim = f"The exponents are those of the paper's Table 1: {name}"
+        verdicts.append(Claim(claim, over_cases(cases), evidence, "table-1"))
     return verdicts
 
 
-def on_the_rest(plan: Plan, found: Results) -> list[Verdict]:
+def on_the_rest(plan: Plan, found: Results) -> list[Claim]:
     checks = (
         _printed,
         _blind_update_needed,
@@ -73,93 +102,101 @@ def _total(found: Results, conditions: list[Condition]) -> str:
     return f"{flags.sum()} of {len(flags)}"
 
 
-def _printed(plan: Plan, found: Results) -> Verdict:
+def _printed(plan: Plan, found: Results) -> Claim:
     printed = list(plan.printed.values())
-    return Verdict(
+    return Claim(
         "Rates tuned by equation 7, as printed, converge",
-        _judge(*(share(found[cell]) > 0.5 for cell in printed)),
+        over_cases(_most_converge(found[cell]) for cell in printed),
         f"{_total(found, printed)} lives converge. With e read as the coarse-grained z, "
         f"{_total(found, list(plan.printed))} do.",
+        "figure-1",
     )
 
 
-def _blind_update_needed(plan: Plan, found: Results) -> Verdict:
+def _blind_update_needed(plan: Plan, found: Results) -> Claim:
     cells = [c for c in (*plan.unblind, *plan.map.values()) if c.ratio == 0 and c.period >= 5]
-    return Verdict(
-        "No convergence for a1 = 0 when L ≥ 5",
-        _judge(*(share(found[cell]) == 0 for cell in cells)),
+    return Claim(
+        "No convergence for a1 = 0 when L ≥ 5: the blind update is needed",
+        _certain(*(share(found[cell]) == 0 for cell in cells)),
         f"{_total(found, cells)} lives converge, over all start sizes.",
+        "convergence-map",
     )
 
 
-def _two_is_an_exception(plan: Plan, found: Results) -> Verdict:
+def _two_is_an_exception(plan: Plan, found: Results) -> Claim:
     lives = found[next(cell for cell in plan.unblind if cell.period == 2)]
-    return Verdict(
+    return Claim(
         "L = 2 may converge even with a1 = 0",
-        _judge(share(lives) > 0.5),
-        f"{count(lives)} lives converge at N = {lives.condition.inputs}. The median life's error "
+        _most_converge(lives),
+        f"{count(lives)} lives converge at N = {lives.condition.inputs}. The median error "
         f"falls to {np.median(lives.error.min(axis=1)):.3f} and ends at "
         f"{measures.final_error(lives):.3f}. A larger start puts off the relapse: from σ = 1, "
         f"{count(found[plan.map[1.0, 2, 0.0]])} lives in the map of convergence still count.",
+        "figure-1",
     )
 
 
-def _narrow_ratios(plan: Plan, found: Results) -> Verdict:
+def _narrow_ratios(plan: Plan, found: Results) -> Claim:
     working = {
         period: [r for r in RATIOS if share(found[plan.map[START_SIZE, period, r]]) >= 0.5]
-        for period in _LONG_PERIODS
+        for period in LONG_PERIODS
     }
     ranges = "; ".join(
         f"L = {period}: " + (", ".join(f"{ratio:g}" for ratio in ratios) or "none")
         for period, ratios in working.items()
     )
-    return Verdict(
+    cases = []
+    for period in LONG_PERIODS:
+        cells = {ratio: found[plan.map[START_SIZE, period, ratio]] for ratio in RATIOS}
+        cases.append(any_of(_most_converge(cells[ratio]) for ratio in (0.2, 0.25)))
+        cases.append(all_of(_most_fail(cells[r]) for r in RATIOS if not 0.15 <= r <= 0.3))
+    return Claim(
         "For L ≥ 5, only a1/a2 of about 0.2–0.25 converges",
-        _judge(
-            all({0.2, 0.25} & set(ratios) for ratios in working.values()),
-            *(
-                bool(ratios) and set(ratios) <= {0.15, 0.2, 0.25, 0.3}
-                for ratios in working.values()
-            ),
-        ),
+        over_cases(cases),
         f"Ratios at which at least half the lives converge from σ = {START_SIZE}: {ranges}.",
+        "convergence-map",
     )
 
 
-def _perceptron_rule(plan: Plan, found: Results) -> Verdict:
-    bare, started = exponent(found[plan.perceptron_rule]), exponent(found[plan.unblind[0]])
-    return Verdict(
+def _perceptron_rule(plan: Plan, found: Results) -> Claim:
+    bare, started = found[plan.perceptron_rule], exponent(found[plan.unblind[0]])
+    return Claim(
         "L = 1 and a1 = 0, the perceptron rule, has p = 1",
-        _judge(abs(value(bare) - 1) <= TUNED_TOLERANCE),
-        f"p = {shown(bare)} from zero weights, where the large-N equations tend to 1/3. From "
+        _near(bare, 1, TUNED_TOLERANCE),
+        f"From zero weights p = {_exponent_of(bare)}; the large-N equations tend to 1/3. From "
         f"σ = {START_SIZE} the same fit gives {shown(started)}, but on a curve that is no power "
-        "law: it falls while the start weights shrink, and then levels off (Figure 1).",
+        "law: it falls while the start weights shrink, and then levels off.",
+        "classic-rules",
     )
 
 
-def _hebb_rule(plan: Plan, found: Results) -> Verdict:
-    ours = exponent(found[plan.hebb_rule])
-    return Verdict(
+def _hebb_rule(plan: Plan, found: Results) -> Claim:
+    ours = found[plan.hebb_rule]
+    return Claim(
         "L = 1 and a2 = 2·a1, Hebb's rule, has p = 0.5",
-        _judge(abs(value(ours) - 0.5) <= FIXED_TOLERANCE),
-        f"p = {shown(ours)} from zero weights.",
+        _near(ours, 0.5, FIXED_TOLERANCE),
+        f"From zero weights p = {_exponent_of(ours)}.",
+        "classic-rules",
     )
 
 
-def same_picture(plan: Plan, found: Results, variant: Condition) -> bool:
+def same_picture(plan: Plan, found: Results, variant: Condition) -> str:
     """Most lives converge with about the plain rule's exponent, and most fail with a1 = 0."""
-    gap = abs(value(exponent(found[variant])) - value(exponent(found[plan.variants["none"]])))
-    unblind = found[replace(variant, ratio=0.0)]
-    return gap <= TUNED_TOLERANCE and share(found[variant]) > 0.5 > share(unblind)
+    lives, plain = found[variant], value(exponent(found[plan.variants["none"]]))
+    unblind = _most_fail(found[replace(variant, ratio=0.0)])
+    return all_of([_near(lives, plain, TUNED_TOLERANCE), _most_converge(lives), unblind])
 
 
-def _variants(plan: Plan, found: Results) -> Verdict:
+def _variants(plan: Plan, found: Results) -> Claim:
     same = {n: same_picture(plan, found, v) for n, v in plan.variants.items() if n != "none"}
-    kept, changed = (", ".join(n for n in same if same[n] == k) or "none" for k in (True, False))
-    return Verdict(
+    kept, changed, unclear = (
+        ", ".join(n for n in same if same[n] == k) or "none" for k in (YES, NO, UNDECIDED)
+    )
+    return Claim(
         "Thresholds, noise and a smooth response leave the picture unchanged",
-        _judge(*same.values()),
-        f"Unchanged: {kept}. Changed: {changed}.",
+        over_cases(same.values()),
+        f"Unchanged: {kept}. Changed: {changed}. Undecided: {unclear}.",
+        "variants",
     )
 
 
@@ -167,77 +204,87 @@ def _meets_11(cell: Condition, errors: measures.Floats) -> list[bool]:
     return [z < 1 and theory.coarse_falls(z, cell.ratio * cell.a2, cell.a2) for z in 2 * errors]
 
 
-def _coarse_map(plan: Plan, found: Results) -> Verdict:
+def _coarse_map(plan: Plan, found: Results) -> Claim:
     cells = plan.map.values()
     foreseen = np.concatenate([_meets_11(cell, found[cell].error[:, 0]) for cell in cells])
     happened = np.concatenate([measures.passed(found[cell]) for cell in cells])
-    right = np.mean(foreseen == happened)
-    return Verdict(
+    by_life = (foreseen == happened).reshape(len(cells), -1).mean(axis=0)  # cells share seeds
+    right = by_life.mean()
+    return Claim(
         "The coarse-grained map, equations 8 to 12, predicts when learning converges",
-        _judge(right >= _MOSTLY),
+        above(statistics.median(by_life), _MOSTLY),
         f"From their starts it predicts the fate of {right:.0%} of the lives in the map of "
         f"convergence, and foresees {foreseen[happened].sum():,} of the {happened.sum():,} that "
         "converge. By equation 9, no guessing pupil learns with a1/a2 below about 0.5.",
+        "coarse-map",
     )
 
 
-def _condition_11(plan: Plan, found: Results) -> Verdict:
+def _condition_11(plan: Plan, found: Results) -> Claim:
     met = [
         flag
         for cell in plan.map.values()
         if cell.period >= 5
         for flag in _meets_11(cell, found[cell].error[measures.passed(found[cell]), -1])
     ]
-    return Verdict(
+    return Claim(
         "Convergence requires condition 11, a1/a2 > e, in the end",
-        _judge(bool(met) and all(met)),
+        _certain(all(met)) if met else UNDECIDED,
         f"Of the map's {len(met):,} lives that converge with L ≥ 5, {sum(met):,} end so.",
+        "coarse-map",
     )
 
 
-def _large_n(plan: Plan, found: Results) -> Verdict:
+def _large_n(plan: Plan, found: Results) -> Claim:
     claim = "The simulation follows the large-N equations at N = 1,000"
     curves = measures.agreements([found[each] for each in plan.large])
     if len(found[plan.large[0]].error) < 2:
-        return Verdict(claim, "not judged", "One life gives no interval.")
+        return Claim(claim, UNDECIDED, "One life gives no interval.", "large-n")
     gaps = np.concatenate([np.abs(each.mean / each.theory - 1) for each in curves])
-    return Verdict(
+    return Claim(
         claim,
-        _judge(*(each.inside(each.band) == len(each.times) for each in curves)),
+        _certain(*(each.inside(each.band) == len(each.times) for each in curves)),
         f"Of {len(gaps)} records on {len(curves)} curves, theory lies within the simultaneous 95% "
         f"band at {sum(each.inside(each.band) for each in curves)}, and within the pointwise 95% "
         f"interval at {sum(each.inside(each.pointwise) for each in curves)}. The median gap is "
         f"{np.median(gaps):.1%} of the error, and the largest {gaps.max():.1%}.",
+        "large-n",
     )
 
 
-def _critical_ratio(plan: Plan, found: Results) -> Verdict:
+def _critical_ratio(plan: Plan, found: Results) -> Claim:
     cells = [found[cell] for cell in plan.map.values()]
-    right = sum(
-        bool(measures.converged(lives.periods, measures.predicted(lives)[0]))
-        == (share(lives) >= 0.5)
+    cases = [
+        _most_converge(lives)
+        if measures.converged(lives.periods, measures.predicted(lives)[0])
+        else _most_fail(lives)
         for lives in cells
-    )
-    return Verdict(
+    ]
+    right, wrong = cases.count(YES), cases.count(NO)
+    bounds = (each / len(cells) for each in (right, right, len(cells) - wrong))
+    return Claim(
         "The large-N equations predict when learning converges",
-        _judge(right >= _MOSTLY * len(cells)),
-        f"They agree with the majority of lives in {right} of the map's {len(cells)} cells.",
+        above(statistics.Estimate(*bounds), _MOSTLY),
+        f"Of the map's {len(cells)} cells, they agree with a clear majority of lives in {right}, "
+        f"and disagree with one in {wrong}. A yes needs {_MOSTLY:.0%}.",
+        "convergence-map",
     )
 
 
-def _limit(plan: Plan, found: Results) -> Verdict:
+def _limit(plan: Plan, found: Results) -> Claim:
     """No lesson is long enough to show the limit, so the equations are followed on."""
-    cells = [plan.cell(200, period) for period in _LONG_PERIODS]
+    cells = [plan.cell(200, period) for period in LONG_PERIODS]
     limits = [theory.limit_exponent(cell.ratio, cell.period) for cell in cells]
     late = []
     for cell in cells:
         errors = theory.large_n([1e11, 1e12], cell.ratio, cell.period, measures.start_length(cell))
         late.append(float(np.log10(errors[0][0] / errors[0][1])))
     ours = [shown(exponent(found[cell]), interval=False) for cell in cells]
-    return Verdict(
+    return Claim(
         "In the large-N equations, p tends to min(1/2, 1/(2λL)), with λ = a1/a2",
-        _judge(*np.isclose(late, limits, atol=0.03)),
+        _certain(*np.isclose(late, limits, atol=0.03)),
         f"For L = 5, 10, 15 that is {', '.join(map(shown, limits))}. Integrated to α = 10¹², the "
         f"equations give {', '.join(map(shown, late))}. The simulation at N = 200 and "
         f"Q = {plan.periods:,} has {', '.join(ours)}.",
+        "limit",
     )

@@ -7,13 +7,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
-from gridrobot_lab.report.style import COLOURS, legend, panels
+from gridrobot_lab.report.style import COLOURS, legend, line, panels, spaced
 from gridrobot_lab.studies.perceptron import measures
 from gridrobot_lab.studies.perceptron.lives import Lives, Results
 from gridrobot_lab.studies.perceptron.plan import MAP_PERIODS, Plan
 
 BLUE, RED, GREEN, _, ORANGE, _, BLACK = COLOURS
-BY_PERIOD = dict(zip(MAP_PERIODS, (BLACK, COLOURS[3], BLUE, GREEN, RED), strict=True))
+# Markers tell the periods apart, as dashes stand for stalling and for theory.
+BY_PERIOD = {
+    period: line(index) | spaced(number, len(MAP_PERIODS)) | {"linestyle": "-"}
+    for number, (period, index) in enumerate(zip(MAP_PERIODS, (6, 3, 0, 2, 1), strict=True))
+}
 THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.1}
 FAINT: dict[str, Any] = {"color": "#b9bdc4", "linewidth": 0.6}
 _FIRST_SHOWN = 100  # periods; before that, nothing has been learned
@@ -42,22 +46,22 @@ def median_curve(axes: Axes, lives: Lives, rows: Any = slice(None), **style: Any
 
 def rules(plan: Plan, found: Results) -> Figure:
     """Figure 1."""
-    figure, (unblind, fixed, tuned) = panels(3, size=(3.1, 2.9), sharey=True)
+    figure, (unblind, fixed, tuned) = panels(3, size=(2.7, 2.7), sharey=True)
     for cell in plan.unblind:
-        median_curve(unblind, found[cell], color=BY_PERIOD[cell.period])
+        median_curve(unblind, found[cell], **BY_PERIOD[cell.period])
     for period in (5, 10, 15):
         lives = found[plan.cell(200, period)]
         passed = measures.passed(lives)
         for rows, dashes in ((passed, "-"), (~passed, ":")):
             if rows.any():
-                median_curve(fixed, lives, rows, color=BY_PERIOD[period], linestyle=dashes)
+                median_curve(fixed, lives, rows, **BY_PERIOD[period] | {"linestyle": dashes})
         if (errors := measures.predicted_for_converged(lives)) is not None:
             fixed.plot(lives.periods[1:], errors[1:], **THEORY)
     for cell, name in (
         (plan.tuned(200), "our reading"),
         (plan.printed[plan.tuned(200)], "printed"),
     ):
-        median_curve(tuned, found[cell], color=BY_PERIOD[15])
+        median_curve(tuned, found[cell], **BY_PERIOD[15])
         end = cell.periods, measures.final_error(found[cell])
         tuned.annotate(name, end, (-2, -14), textcoords="offset points", ha="right", size=9)
     titles = ("Perceptron rule, $a_1 = 0$", "2-Hebb, $a_1/a_2 = 0.2$", "Tuned by equation 7")
@@ -65,8 +69,22 @@ def rules(plan: Plan, found: Results) -> Figure:
         error_axes(axes, title, found[plan.tuned(200)])
         axes.label_outer()
     names = [*(f"L = {period}" for period in BY_PERIOD), "stalled", "theory"]
-    styles = [{"color": colour} for colour in BY_PERIOD.values()]
-    legend(figure, names, [*styles, {"color": RED, "linestyle": ":"}, THEORY])
+    styles = [look | {"markevery": None} for look in BY_PERIOD.values()]
+    legend(figure, names, [*styles, {"color": "0.3", "linestyle": ":"}, THEORY])
+    return figure
+
+
+def classic_rules(plan: Plan, found: Results) -> Figure:
+    figure, grid = panels(2, size=(4.0, 2.6))
+    cases = (plan.perceptron_rule, 1, "Perceptron rule"), (plan.hebb_rule, 0.5, "Hebb's rule")
+    claimed: dict[str, Any] = {"color": BLACK, "linestyle": ":"}
+    for axes, (cell, p, title) in zip(grid, cases, strict=True):
+        median_curve(axes, lives := found[cell], **BY_PERIOD[1])
+        late = cell.periods * np.array([0.1, 1])
+        axes.plot(late, measures.final_error(lives) * (late / late[1]) ** -p, **claimed)
+        error_axes(axes, f"{title}: claimed $p$ = {p}", lives)
+    key = [BY_PERIOD[1] | {"markevery": None}, claimed]
+    legend(figure, ["median over lives, L = 1", "claimed slope"], key)
     return figure
 
 
@@ -86,7 +104,7 @@ def one_cell(lives: Lives, published: float) -> Figure:
     styles: dict[str, dict[str, Any]] = {
         "e, by overlap": {"color": BLUE},
         "e, tested": {"color": BLUE, "marker": "o", "markersize": 2.5, "linestyle": ""},
-        "1 − P": {"color": GREEN},
+        "1 − P": {"color": GREEN, "linestyle": "-."},
         "other lives": FAINT,
     }
     whole.plot(periods, lives.error[:100, 1:].T, **FAINT)
@@ -135,14 +153,18 @@ def exponents(plan: Plan, found: Results) -> Figure:
         axes.set_title(cell.label.partition(", ")[2], fontsize=10)
         axes.set(xlabel="inputs $N$", xticks=[50, 100, 200, 300], xlim=(20, 330))
         axes.errorbar(cell.inputs - 9, published.exponent, published.error, **paper)
-        for shift, each, style in ((5, cell, ours), (19, controls.get(cell), control)):
+        for shift, each, style in ((5, cell, ours), (27, controls.get(cell), control)):
             if each and (p := measures.exponent(found[each])):
                 axes.plot([cell.inputs + shift] * 2, [p.low, p.high], color=style["color"])
                 axes.plot(cell.inputs + shift, p.value, **style)
+                top, lives = np.fmax(p.value, p.high), measures.passed(found[each]).sum()
+                note: dict[str, Any] = {"ha": "center", "size": 7, "color": style["color"]}
+                spot = cell.inputs + shift, top
+                axes.annotate(str(lives), spot, (0, 4), textcoords="offset points", **note)
     for axes in grid:
         axes.grid(axis="y", color="#e4e5e7")
     grid[0].set_ylabel("exponent $p$")
-    grid[0].set_ylim(0, max(1, grid[0].get_ylim()[1]))
+    grid[0].set_ylim(0, max(1, 1.07 * grid[0].get_ylim()[1]))
     names = ["paper", "ours", "ours, uniform teacher"][: 2 + bool(controls)]
     legend(figure, names, [paper, ours, control])
     return figure

@@ -9,7 +9,7 @@ import polars as pl
 from agents.perceptron import theory
 from gridrobot_env.support.files import write
 from gridrobot_lab.report.page import Page
-from gridrobot_lab.results.statistics import LIVES_FOR_A_MEAN
+from gridrobot_lab.studies.closing import close
 from gridrobot_lab.studies.perceptron import claims, measures, paper_figures, theory_figures
 from gridrobot_lab.studies.perceptron.lives import Lives, Results, seed_of
 from gridrobot_lab.studies.perceptron.measures import count, exponent, final_error, shown
@@ -22,6 +22,7 @@ from gridrobot_lab.studies.perceptron.plan import (
     Condition,
     Plan,
 )
+from gridrobot_lab.studies.perceptron.words import WORDS
 
 _OUTCOME = ("Exponent", "Converged", "Median final error")
 _EQUATIONS = """\
@@ -36,22 +37,20 @@ def write_report(plan: Plan, found: Results, seed: int, folder: Path, table_only
     write(folder / "exponents.csv", exponents_table(plan, found).write_csv().encode())
     lives = len(found[plan.tuned(100)].error)
     page = Page("The 2-Hebb perceptron", folder)
-    page.text(
-        "A pupil with N inputs answers L random patterns, and is told only the share it got wrong. "
-        "After Q such periods its error e falls as a power law with the exponent p. This page "
-        'checks section 2 of I.-O. Stamatescu\'s "Statistical Features in Learning", with seed '
-        f"{seed} and {lives} {'life' if lives == 1 else 'lives'} a cell. Each life has its own "
-        "teacher, start and patterns."
+    page.task = (
+        "A pupil with N inputs learns to answer yes or no to random patterns as a teacher does, "
+        "but after each period of L answers it is told only the share that it got wrong. It learns "
+        "by a blind update at every answer (rate a1) and a correction after every period (rate "
+        "a2), and if that converges, its error falls with the number of periods Q as Q to the "
+        "power −p. We check what section 2 of I.-O. Stamatescu's \"Statistical Features in "
+        'Learning" claims of this, and a theory for large N.'
     )
-    if lives < LIVES_FOR_A_MEAN:
-        page.warning(f"With fewer than {LIVES_FOR_A_MEAN} lives, intervals and verdicts are rough.")
+    page.words = WORDS
     if plan.periods != PERIODS:
         page.warning(f"Q is {plan.periods:,} here, but the paper's exponents are for {PERIODS:,}.")
-    page.heading("Verdicts")
-    verdicts = claims.on_table(plan, found) + (
-        [] if table_only else claims.on_the_rest(plan, found)
-    )
-    page.table(["Claim", "Verdict", "Evidence"], verdicts, "Each is computed from the lives below.")
+    page.claims = claims.on_table(plan, found)
+    if not table_only:
+        page.claims += claims.on_the_rest(plan, found)
     _table(page, plan, found)
     if not table_only:
         _figures(page, plan, found)
@@ -60,7 +59,12 @@ def write_report(plan: Plan, found: Results, seed: int, folder: Path, table_only
         _convergence(page, plan, found)
         _large_n(page, plan, found)
         _variants(page, plan, found)
-    return page.write()
+    command = f"gridrobot study perceptron --lives {lives} --seed {seed}"
+    command += " --table-only" * table_only
+    if plan.periods != PERIODS:  # which only Python can set
+        call = f"study({lives}, {seed}, table_only={table_only}, periods={plan.periods})"
+        command = f'python -c "from gridrobot_lab.studies.perceptron import study; {call}"'
+    return close(page, command, lives)
 
 
 def exponents_table(plan: Plan, found: Results) -> pl.DataFrame:
@@ -89,6 +93,12 @@ def _outcome(lives: Lives) -> tuple[str, str, str]:
 
 def _table(page: Page, plan: Plan, found: Results) -> None:
     page.heading("Table 1")
+    page.figure(
+        paper_figures.exponents(plan, found),
+        "table-1",
+        "The exponents. Ours are medians with 95% intervals, and the number above each tells how "
+        "many lives it rests on: those that converged.",
+    )
     page.text(
         "The paper gives neither the start weights nor the fit window, so these two were "
         "calibrated against its table, on other seeds: normal start weights with "
@@ -118,35 +128,51 @@ def _table(page: Page, plan: Plan, found: Results) -> None:
             ]
         )
     page.table(
-        ["Cell", "Paper", "Ours", "Matches", "Converged", "By test patterns", "Large-N theory"],
+        [
+            "Cell",
+            "Paper",
+            "Ours",
+            "Median matches",
+            "Converged",
+            "By test patterns",
+            "Large-N theory",
+        ],
         rows,
-        f"The exponent p at Q = {plan.periods:,}: medians of lives, with 95% intervals. "
+        f"The exponent p at Q = {plan.periods:,}: medians of the lives that converged, with "
+        "95% intervals. "
         f"A match is within {claims.FIXED_TOLERANCE}, or {claims.TUNED_TOLERANCE} if tuned. Theory "
         "starts from the median start of the lives that converged.",
+        "The numbers",
     )
-    page.figure(paper_figures.exponents(plan, found), "table-1", "The same exponents.")
 
 
 def _figures(page: Page, plan: Plan, found: Results) -> None:
-    page.heading("Figures 1 to 4")
+    page.heading("The paper's Figures 1 to 4")
     page.figure(
         paper_figures.rules(plan, found),
         "figure-1",
-        "Figure 1. N = 200: the median error, in a band that holds half the lives. In the middle, "
-        "lives that converged and lives that did not are drawn apart.",
+        "The paper's Figure 1. N = 200: the median error over lives, in a band that holds half of "
+        "them. In the middle, the lives that converged are drawn apart from those that did not; "
+        f"they are {', '.join(count(found[plan.cell(200, period)]) for period in (5, 10, 15))}.",
+    )
+    page.figure(
+        paper_figures.classic_rules(plan, found),
+        "classic-rules",
+        "The two classic rules, from zero weights: the median error over all lives, and the slope "
+        "that the paper claims.",
     )
     for number, cell in plan.pictured.items():
         page.figure(
             paper_figures.one_cell(found[cell], FIGURE_EXPONENTS[number]),
             f"figure-{number}",
-            f"Figure {number}. {cell.label}: {count(found[cell])} lives converged, with "
-            f"p = {shown(exponent(found[cell]))}; the paper's figure has "
+            f"The paper's Figure {number}. {cell.label}: {count(found[cell])} lives converged, with "
+            f"p = {shown(exponent(found[cell]))}; the paper has "
             f"{FIGURE_EXPONENTS[number]}. In colour is the life with the median exponent.",
         )
 
 
 def _differences(page: Page, plan: Plan, found: Results, seeds: list[int]) -> None:
-    page.heading("Cells that differ")
+    page.heading("Cells that differ", folded=True)
     long = found[plan.long]
     floors = measures.floors(long, seeds)
     ends = long.error[:, -1] / floors
@@ -194,7 +220,7 @@ def _differences(page: Page, plan: Plan, found: Results, seeds: list[int]) -> No
 
 
 def _equation_7(page: Page, plan: Plan, found: Results) -> None:
-    page.heading("Equation 7")
+    page.heading("Equation 7", folded=True)
     page.code("a1 = (a/2)·e·(e + a/2)    a2 = a·e    a = 0.1/N")
     page.text(
         "As printed, e is a period's share of wrong answers. Then a1/a2 is about e/2, but the "
@@ -248,6 +274,12 @@ def _large_n(page: Page, plan: Plan, found: Results) -> None:
         "fitted. The simultaneous band holds for all records of all four curves at once "
         "(Student's t, with Bonferroni's correction).",
     )
+    page.figure(
+        theory_figures.limit(plan),
+        "limit",
+        "The exponent that the large-N equations have at each time, far beyond any simulation. "
+        "The thin level lines are the limits claimed.",
+    )
 
 
 def _variants(page: Page, plan: Plan, found: Results) -> None:
@@ -266,16 +298,18 @@ def _variants(page: Page, plan: Plan, found: Results) -> None:
                 name,
                 *_outcome(found[cell]),
                 count(found[replace(cell, ratio=0.0)]),
-                "yes" if claims.same_picture(plan, found, cell) else "no",
+                claims.same_picture(plan, found, cell),
             ]
             for name, cell in plan.variants.items()
         ],
         f"{plain.label}, Q = {plain.periods:,}. The picture is the same if most lives converge, "
         f"with p within {claims.TUNED_TOLERANCE} of the plain rule's, and most fail with a1 = 0.",
+        "The numbers",
     )
     page.figure(
         theory_figures.variants(plan, found),
         "variants",
-        "The median error of the lives with the commoner fate. With a1 = 0, a soft "
-        "response can shrink the weights to zero.",
+        "The median error of the lives with the commoner fate; the keys tell how many those are, "
+        "with and without the blind update. With a1 = 0, a soft response "
+        "can shrink the weights to zero.",
     )

@@ -7,11 +7,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from agents.perceptron import theory
-from gridrobot_lab.report.style import COLOURS, legend, panels
+from gridrobot_lab.report.style import legend, line, panels, spaced
 from gridrobot_lab.studies.perceptron import measures
+from gridrobot_lab.studies.perceptron.claims import LONG_PERIODS
 from gridrobot_lab.studies.perceptron.lives import Lives, Results
 from gridrobot_lab.studies.perceptron.paper_figures import (
     BLUE,
+    BY_PERIOD,
     FAINT,
     RED,
     THEORY,
@@ -79,18 +81,22 @@ def coarse_map(plan: Plan, found: Results) -> Figure:
     figure, (mapped, simulated) = panels(2, size=(4.2, 2.8), sharey=True)
     lives = found[plan.cell(100, 15)]
     cell = lives.condition
+    fates: dict[bool, dict[str, Any]] = {
+        True: {"color": BLUE, "linewidth": 0.9},
+        False: {"color": RED, "linewidth": 1.1, "linestyle": ":"},
+    }
     for z in np.linspace(0.05, 1.35, 14):
         path = theory.coarse_map(z, cell.ratio, 1.0, 300, c=0.1)
-        mapped.plot(path, color=BLUE if path[-1] < 2 * cell.ratio else RED, linewidth=1)
+        mapped.plot(path, **fates[bool(path[-1] < 2 * cell.ratio)])
     for errors, passed in zip(lives.error[:100], measures.passed(lives), strict=False):
-        simulated.plot(lives.periods[1:], 2 * errors[1:], color=BLUE if passed else RED, lw=0.8)
+        simulated.plot(lives.periods[1:], 2 * errors[1:], **fates[bool(passed)])
     for axes in (mapped, simulated):
         axes.axhline(2 * cell.ratio, **THEORY)
     mapped.set(xlabel="steps of the map, $c\\,a_2$ = 0.1", ylabel="$z = 2e$", ylim=(0, 1.4))
     mapped.set_title(f"Equation 9, $a_1/a_2$ = {cell.ratio:g}", fontsize=10)
     simulated.set(xscale="log", xlabel="periods $Q$", xlim=(10, cell.periods))
     simulated.set_title(f"Simulation, {cell.label}", fontsize=10)
-    styles = [{"color": BLUE}, {"color": RED}, THEORY]
+    styles = [*fates.values(), THEORY]
     legend(figure, ["converges", "does not", "condition 11 holds below"], styles)
     return figure
 
@@ -114,25 +120,44 @@ def error_floor(plan: Plan, found: Results, seeds: list[int]) -> Figure:
     ends.set_ylabel(f"error at $Q$ = {plan.long.periods:,}")
     ends.locator_params(nbins=5)
     ends.set_title("Each life's floor", fontsize=10)
-    legend(figure, ["median life", "large-N theory"], [{"color": BLUE}, THEORY])
+    legend(figure, ["median over lives", "large-N theory"], [{"color": BLUE}, THEORY])
     return figure
 
 
-def _majority(lives: Lives) -> tuple[Any, Any]:
-    """The median curve of the lives with the commoner fate. That of all might be like none."""
+def limit(plan: Plan) -> Figure:
+    figure, (axes,) = panels(1, size=(5.0, 2.8))
+    times = np.geomspace(1e3, 1e12, 37)
+    for period in LONG_PERIODS:
+        cell, look = plan.cell(200, period), BY_PERIOD[period]
+        errors = theory.large_n(times, cell.ratio, period, measures.start_length(cell))[0]
+        axes.semilogx(times, -np.gradient(np.log(errors), np.log(times)), **look)
+        axes.axhline(theory.limit_exponent(cell.ratio, period), color=look["color"], linewidth=0.5)
+    axes.set(xlabel=r"time $\alpha = QL/N$", ylabel="exponent $p$")
+    looks = [BY_PERIOD[period] | {"markevery": None} for period in LONG_PERIODS]
+    legend(figure, [f"L = {period}" for period in LONG_PERIODS], looks)
+    return figure
+
+
+def _majority(axes: Any, lives: Lives, **style: Any) -> int:
+    """Draw the median of the lives with the commoner fate, and return their number.
+
+    That of all lives might be like none.
+    """
     rows = measures.passed(lives) == (measures.share(lives) > 0.5)
-    return lives.periods[1:], np.median(lives.error[rows, 1:], axis=0)
+    axes.plot(lives.periods[1:], np.median(lives.error[rows, 1:], axis=0), **style)
+    return int(rows.sum())
 
 
 def variants(plan: Plan, found: Results) -> Figure:
     """A panel for each kind of change, which has a mild and a strong form."""
-    figure, grid = panels(4, across=4, size=(2.4, 2.6), sharey=True)
+    figure, grid = panels(4, across=2, size=(3.8, 2.3), sharey=True)
     plain, *changed = plan.variants.items()
-    colours = ("#8a8f98", *COLOURS[:2])
     for axes, mild, strong in zip(grid, changed[::2], changed[1::2], strict=True):
-        for (name, cell), colour in zip((plain, mild, strong), colours, strict=True):
-            axes.plot(*_majority(found[cell]), color=colour, label=name.rpartition(" ")[2])
-            axes.plot(*_majority(found[replace(cell, ratio=0.0)]), ":", color=colour, linewidth=1)
+        for number, (name, cell) in enumerate((plain, mild, strong)):
+            look = line((6, 0, 1)[number]) | spaced(number, 3)
+            lives = _majority(axes, found[cell], **look | {"linestyle": "-"})
+            unblind = _majority(axes, found[replace(cell, ratio=0.0)], **look | {"linestyle": ":"})
+            axes.lines[-2].set_label(f"{name.rpartition(' ')[2]} ({lives}, {unblind} lives)")
         error_axes(axes, mild[0].rpartition(" ")[0].capitalize(), found[plain[1]])
         axes.legend(frameon=False, fontsize=8.5, loc="lower left")
         axes.label_outer()

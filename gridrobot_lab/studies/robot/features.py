@@ -78,7 +78,7 @@ def _shortcut(stages: Iterator[Stage]) -> list[float]:
 def flexible_stability(page: Page, trials: Trials) -> None:
     names = ["distinct paths", "share of the commonest", "runs in a lapse", "passes"]
     names += ["learns the long way", "then finds the shortcut"]
-    found, counted = {}, {}
+    found, counted, lapsing = {}, {}, {}
     for agent in AGENTS:
         late = trials.measure(agent, _stability, Curriculum("three", SIX.tests[:3]), paths=True)
         values = np.hstack([late, trials.measure(agent, _shortcut, curricula.load("shortcut"))])
@@ -86,6 +86,7 @@ def flexible_stability(page: Page, trials: Trials) -> None:
         measures = zip(names, values.T, shares, strict=True)
         found[agent] = [trials.mean(agent, *each) for each in measures]
         counted[agent] = f"{int(values[:, 4].sum()):,}"
+        lapsing[agent] = f"{np.isfinite(values[:, 2]).sum():,}"
     claims = (
         ("its paths keep varying", 0, 2, ".1f", f"Distinct paths in the last {_LATE} runs"),
         ("it keeps a solution", 3, 0.5, ".0%", "Lives that pass the board stagger"),
@@ -113,7 +114,8 @@ def flexible_stability(page: Page, trials: Trials) -> None:
     page.table(
         ["agent", *names],
         [[agent, *map(format, found[agent], formats)] for agent in AGENTS],
-        f"The last {_LATE} runs on stagger; a lapse is a stretch of runs off the commonest path. "
+        f"The last {_LATE} runs on stagger; a lapse is a stretch of runs off the commonest path, "
+        f"and counts only the lives that have one: {', '.join(map(' '.join, lapsing.items()))}. "
         "Then the shortcut maze. The margin of hebbian falls when the shortcut opens, which tells "
         "it that there is one.",
         _NUMBERS,

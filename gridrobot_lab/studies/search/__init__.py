@@ -5,10 +5,29 @@ from pathlib import Path
 from gridrobot_env.support.checks import real, whole
 from gridrobot_env.support.files import Place
 from gridrobot_lab.experiment.workers import Workers
+from gridrobot_lab.report import words
 from gridrobot_lab.report.page import Page
 from gridrobot_lab.results.folder import study_folder, write_json
-from gridrobot_lab.results.statistics import LIVES_FOR_A_MEAN
+from gridrobot_lab.studies.closing import close
 from gridrobot_lab.studies.search import claims, levin_report, lives, self_report
+
+_WORDS = {
+    **{word: words.ROBOT[word] for word in ("board", "step", "run")},
+    "life": "One new agent with its own random draws, or one ladder with its own route. Figures "
+    "over several lives are medians, and brackets hold their 95% intervals.",
+    "Levin search": "Trying programs in turn, and giving the likelier ones more steps.",
+    "adaptation, γ": "After a success, the instructions of the program that was found become "
+    "likelier. γ, from 0 to 1, is by how much.",
+    "stack": "A record of an agent's changes to itself. It undoes each one after which reward has "
+    "not come faster than before.",
+    "ladder, rung": "A ladder is a series of mazes, its rungs, each with a longer way out.",
+    "self-modification": "The policy draws its instructions by chance, and some of them change "
+    "those chances.",
+    "time step": "One instruction of that policy. Only some instructions move the robot.",
+    "Q-learning": "A standard method, which learns the value of each move in each situation.",
+    "Dyna maze": "A small textbook maze of 6 by 9 cells.",
+    **words.INTERVAL,
+}
 
 
 def study(
@@ -30,19 +49,22 @@ def study(
         study_folder(out, "search", settings) as folder,
     ):
         found = lives.measure(pool, count, seed, scale)
-        verdicts = claims.judge(found)
-        write_json(folder / "claims.json", [claim._asdict() for claim in verdicts])
+        checks = claims.judge(found)
+        write_json(folder / "claims.json", [check.document(count) for check in checks])
 
         page = Page("Incremental search", folder)
-        page.text(
-            "Levin search, adaptive Levin search and a policy that modifies itself, after "
-            "Schmidhuber, Zhao and Wiering. Their large mazes are not available and our machines "
-            "differ in detail, so these are illustrations, not reproductions. "
-            f"Lives of each kind: {count}. Brackets hold 95% intervals."
+        page.films = levin_report.films(found)
+        page.task = (
+            "A robot must leave a maze while it senses only the walls beside it, so it searches "
+            "for a short program that leads it out. We test claims of Schmidhuber, Zhao and "
+            "Wiering for three such searches: Levin search, its adaptive form, and a policy that "
+            "modifies itself. Their large mazes are not available and our machines differ in "
+            "detail, so these are illustrations, not reproductions."
         )
-        if count < LIVES_FOR_A_MEAN or scale < 1:
-            page.warning("With so few lives or so small a budget, this is only a first look.")
-        claims.add(page, verdicts)
+        page.claims, page.words = [check.given(count) for check in checks], _WORDS
+        if scale < 1:
+            page.warning(f"With {scale:g} of the full budgets, this is only a first look.")
         levin_report.add(page, found)
         self_report.add(page, found)
-        return page.write()
+        options = f"--lives {count} --seed {seed} --scale {scale}"
+        return close(page, f"gridrobot study search {options}", count)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from curricula import Test
 from gridrobot_env.render.figures import draw_paths
+from gridrobot_lab.report.film import Film
 from gridrobot_lab.report.page import Page
 from gridrobot_lab.report.style import COLOURS, legend, panels, show_picture
 from gridrobot_lab.studies.search.claims import solved_after_the_turn, speed_up
@@ -33,6 +34,13 @@ _STYLES: tuple[dict[str, Any], ...] = (
 _SHOWN = (PUBLISHED_GAMMA, DEFAULT_GAMMA, GAMMAS[-1])
 
 
+def films(found: Findings) -> list[Film]:
+    """The way out of the labyrinth, or else that of the hardest rung that was climbed."""
+    rungs = zip(found.ladder.curricula[0].tests, _climbed(found.ladder), strict=True)
+    solved = [(t, s.trail) for t, s in (*rungs, (found.labyrinth, found.way_out)) if s.trail]
+    return [Film.of(test, trail, "a", "the program found") for test, trail in solved[-1:]]
+
+
 def add(page: Page, found: Findings) -> None:
     page.heading("A large maze")
     test = found.labyrinth
@@ -45,6 +53,7 @@ def add(page: Page, found: Findings) -> None:
         ["agent", "lives", "lives with an arrival"],
         [(name, len(runs), np.count_nonzero(runs)) for name, runs in found.rivals.items()],
         f"Other agents in the labyrinth, each for Levin search's budget of {test.steps:,} steps.",
+        "Other agents there",
     )
 
     page.heading("Ladders")
@@ -52,11 +61,6 @@ def add(page: Page, found: Findings) -> None:
         "Rung k of a ladder is a new maze whose way out is the first k legs of one route, so its "
         "program begins as the previous one did. Each ladder has a route of its own. A misleading "
         "ladder starts with four mazes in which left and right have changed places."
-    )
-    page.figure(
-        _programs(list(found.ladder.curricula[0].tests), _climbed(found.ladder), 3.0),
-        "programs",
-        f"The first ladder, with the programs that adaptive search found at γ = {DEFAULT_GAMMA}.",
     )
     page.figure(
         _across_gamma(found),
@@ -75,6 +79,13 @@ def add(page: Page, found: Findings) -> None:
         ["search", "γ", "last task: steps", "speed-up", "ladder: solved", "misled: solved"],
         [_row(found, method) for method in METHODS],
         f"Medians, and the tasks solved. A failed search counts as {found.ladder.budget:,} steps.",
+        "The numbers",
+    )
+    page.heading("The programs of one ladder", folded=True)
+    page.figure(
+        _programs(list(found.ladder.curricula[0].tests), _climbed(found.ladder), 3.0),
+        "programs",
+        f"The first ladder, with the programs that adaptive search found at γ = {DEFAULT_GAMMA}.",
     )
 
 

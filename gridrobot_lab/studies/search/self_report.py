@@ -12,7 +12,7 @@ from gridrobot_lab.report.style import COLOURS, legend, panels
 from gridrobot_lab.studies.search.lives import Findings, History
 
 _STYLES: dict[str, dict[str, Any]] = {
-    "median life": {"color": COLOURS[0], "linewidth": 1.6},
+    "typical life": {"color": COLOURS[0], "linewidth": 1.6},
     "other lives": {"color": COLOURS[5], "linewidth": 0.6, "alpha": 0.6},
     "unmodified policy": {"color": COLOURS[6], "linestyle": "--", "linewidth": 1.2},
     "surviving change": {"color": COLOURS[1], "marker": "|", "linestyle": "none"},
@@ -43,12 +43,13 @@ def _add_task(
     page.figure(
         _figure(middle, lives, unit, scale),
         name,
-        "Left: all reward so far in the median life. Each mark is the start of a modification that "
+        "Left: all reward so far in the typical life, which ends in the middle of all. Each "
+        "mark is the start of a modification that "
         "was still in force at the end. Right: every life, with the same marks along the foot. "
         f"The lives end between {ranked[0].late:.1f} and {ranked[-1].late:.1f} ({unit}).",
     )
-    page.text("The median life's final policy. A value serves as an instruction or an argument.")
-    page.code(middle.description)
+    note = "A value serves as an instruction or an argument."
+    page.code(f"{note}\n\n{middle.description}", "The typical life's final policy")
 
 
 def _figure(middle: History, lives: dict[bool, list[History]], unit: str, scale: str) -> Figure:
