@@ -34,14 +34,15 @@ def write_report(results: Tables, pool: "Workers | None" = None) -> Path:
     if not results.finished:
         raise InputError(f"{results.folder} holds no finished life")
     page, series = Page(summary.title(experiment), results.folder), Series(results.finished)
-    pictured = lives.typical_lives(results, results.ranking[:_MOST_PICTURED])
+    pictured = lives.typical_lives(results, _pictured(results))
     page.films = lives.films(pictured[0]) if pictured else []
     page.task, page.finding = summary.task(experiment), summary.finding(results)
     for caveat in summary.caveats(results):
         page.warning(caveat)
-    _ranking(page, results, series)
     sweeps.add(page, results, series)
-    recorded.add(page, results, results.ranking[:_MOST_PICTURED])
+    _ranking(page, results, series)
+    sweeps.add_others(page, results, series)
+    recorded.add(page, results, _pictured(results))
     _curves(page, results, series)
 
     page.heading("Scores by test", folded=True)
@@ -70,6 +71,12 @@ def write_report(results: Tables, pool: "Workers | None" = None) -> Path:
         f"gridrobot run --config {config}"
     )
     return page.write(pool)
+
+
+def _pictured(results: Tables) -> list[Variant]:
+    """The best variants, but each agent's best before any agent's second."""
+    firsts = {variant.label: variant.name for variant in reversed(results.ranking)}
+    return sorted(results.ranking, key=lambda v: firsts[v.label] != v.name)[:_MOST_PICTURED]
 
 
 def _best(page: Page, results: Tables, most: int) -> list[Variant]:

@@ -7,6 +7,7 @@ from gridrobot_env.render import paint
 from gridrobot_env.render.cards import inline
 from gridrobot_env.render.figures import draw_paths
 from gridrobot_env.runlog import Trail
+from gridrobot_lab.report.summary import counted
 
 _MOST_STEPS = 1000
 _PACE = 7  # steps a second, unless the run would then outlast `_LONGEST`
@@ -26,9 +27,8 @@ class Film(NamedTuple):
     @classmethod
     def of(cls, test: Test, trail: Trail, when: str, agent: str) -> "Film":
         board = test.board
-        caption = (
-            f"{when.capitalize()} run of {agent} on {test.name}: {len(trail.moves):,}\xa0steps"
-        )
+        steps = counted(len(trail.moves), "step").replace(" ", "\N{NO-BREAK SPACE}")
+        caption = f"{when.capitalize()} run of {agent} on {test.name}: {steps}"
         rows, cols = board.alternative(trail.layout).shape
         size = max(1, min(48, _PIXELS // max(rows, cols)))
         picture = inline(paint.encoded(draw_paths(board, [trail], cell_size=size), "PNG"))

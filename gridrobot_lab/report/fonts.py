@@ -17,17 +17,8 @@ from gridrobot_env.support.files import write
 
 FAMILY = "DejaVu Sans"  # which comes with matplotlib
 # Latin, Greek and Cyrillic letters; punctuation, superscripts, arrows and operators.
-_CHARACTERS = frozenset(
-    code
-    for first, last in (
-        (0x0A, 0x17F),
-        (0x391, 0x3C9),
-        (0x401, 0x45F),
-        (0x2010, 0x2089),
-        (0x2190, 0x2265),
-    )
-    for code in range(first, last + 1)
-)
+_RANGES = ((0x0A, 0x17F), (0x391, 0x3C9), (0x401, 0x45F), (0x2010, 0x2089), (0x2190, 0x2265))
+_CHARACTERS = frozenset(code for first, last in _RANGES for code in range(first, last + 1))
 
 
 @cache

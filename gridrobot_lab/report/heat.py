@@ -35,9 +35,9 @@ def heat_maps(
     figure, grid = style.grid(
         [each.title for each in maps],
         len(rows) * max(0.26, style.height_of([*texts, *row_names]) + 0.06),
-        across=max(1, int((style.WIDTH - 0.2) / (left + cell * len(columns)))),
+        across=max(1, int(style.WIDTH / (left + 0.2 + cell * len(columns)))),
         left=left,
-        gap=left,
+        gap=left + 0.15,
         below=0.32 + (max(map(style.width_of, names)) if is_upright else style.height_of(names)),
         widest=max(cell * len(columns), 1.5),
     )

@@ -51,6 +51,8 @@ def films(life: Life) -> list[Film]:
 def add(page: Page, results: Tables, lives: Sequence[Life], series: Series) -> None:
     if lives[1:]:
         page.heading("Paths side by side", folded=True)
+        if len(lives) < len(results.ranking):
+            page.text(f"Of {len(results.ranking):,} agents and settings, {len(lives)} are shown.")
         for number, group in enumerate(chunks(lives, _SIDE_BY_SIDE), 1):
             named = [(life.variant.name, life.typical, life.tests) for life in group]
             caption = f"The last {WINDOW} runs of each test, in each agent's typical life. {_PATHS}"

@@ -15,7 +15,7 @@ from gridrobot_lab.report.fonts import FAMILY
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
-_MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+_MARKERS = (("o", 4), ("s", 3.8), ("^", 4.5), ("D", 3.5), ("v", 4.5), ("*", 6.5), ("x", 5))
 _DASHES = ("-", "--", "-.", ":")
 STYLES = len(_MARKERS) * len(_DASHES)  # that differ without their colours
 LINES_IN_PANEL = len(COLOURS)
@@ -71,11 +71,12 @@ def height_of(texts: Iterable[str]) -> float:
 
 def line(index: int) -> Style:
     """The colour, dashes and marker of the series with this index."""
+    marker, size = _MARKERS[index % len(_MARKERS)]
     return {
         "color": COLOURS[index % len(COLOURS)],
         "linestyle": _DASHES[index % len(_DASHES)],
-        "marker": _MARKERS[index % len(_MARKERS)],
-        "markersize": 4,
+        "marker": marker,
+        "markersize": size,
     }
 
 

@@ -148,9 +148,10 @@ def finding(results: Tables) -> tuple[str, str]:
     kind = "setting" if results.experiment.swept else "agent"
     second, rows = results.ranking[1].name, results.comparisons.to_dicts()
     gap = rows[0]["difference"]
+    behind = f"{gap:.2f} worse" if gap >= 0.005 else "less than 0.01 worse" if gap else "the same"
     grounds = (
         f"{name} has the lowest mean score, {own}, and {passes}. Next is {second} with "
-        f"{others[0]['mean']:.2f}, which is {gap:.{2 if gap >= 0.01 or not gap else 3}f} worse."
+        f"{others[0]['mean']:.2f}, which is {behind}."
     )
     close = [
         v.name for v, r in zip(results.ranking[1:], rows, strict=True) if r["verdict"] != "worse"
@@ -192,13 +193,14 @@ def caveats(results: Tables) -> list[str]:
     rows = dict(zip((v.name for v in results.ranking), results.overall.to_dicts(), strict=True))
     variants, tests = results.experiment.variants, len(results.experiment.tests)
     lives = {v.name: rows[v.name]["lives"] if v.name in rows else 0 for v in variants}
+    few = [name for name in rows if lives[name] < LIVES_FOR_A_MEAN]
     cases = {
         "Lives are missing, as they failed or the run was interrupted": [
             f"{v.name} ({lives[v.name]} of {v.lives})" for v in variants if lives[v.name] < v.lives
         ],
-        f"A mean needs {LIVES_FOR_A_MEAN} lives for its interval, and these have fewer": [
-            f"{name} ({count})" for name, count in lives.items() if 0 < count < LIVES_FOR_A_MEAN
-        ],
+        f"A mean needs {LIVES_FOR_A_MEAN} lives for its interval, which these lack": (
+            ["all here"] if few[1:] and len(few) == len(rows) else few
+        ),
         f"Some scores are thin: they rest on fewer than {WINDOW} runs, and so cannot pass": [
             f"{name} ({percent(row['thin'])} of its scores)"
             for name, row in rows.items()
@@ -208,7 +210,7 @@ def caveats(results: Tables) -> list[str]:
             dict.fromkeys(name for variant in variants for name in variant.wrappers)
         ),
     }
-    found = [f"{case}: {listed(names, 6)}." for case, names in cases.items() if names]
+    found = [f"{case}: {listed(names, 5)}." for case, names in cases.items() if names]
     if len(probed(tests)) < tests:
         found.append(f"Tables and figures by test show {len(probed(tests))} of the {tests} tests.")
     return found

@@ -24,27 +24,33 @@ _MOST_MAPS = 6
 _MOST_TICKS = 30
 
 
-def add(page: Page, results: Tables, series: Series) -> None:
+def _means(results: Tables) -> dict[str, Estimate]:
     rows = zip(results.ranking, results.overall.to_dicts(), strict=True)
-    means = {variant.name: estimate_in(row, "mean") for variant, row in rows}
+    return {variant.name: estimate_in(row, "mean") for variant, row in rows}
+
+
+def _keys(results: Tables, series: Series) -> list[str]:
+    """The swept parameters, the main one first."""
     keys = [k for k in results.experiment.swept if any(k in v.swept for v in results.finished)]
-    if not keys:
-        return
-    page.heading("The sweep")
-    main = series.key or keys[0]
-    _add_lines(page, results, series, means, main)
-    for other in (key for key in keys if key != main):
-        _add_map(page, results, means, main, other)
-    if keys[1:]:
-        page.heading("The sweep, along its other parameters", folded=True)
-    for key in (key for key in keys if key != main):
-        _add_lines(page, results, series, means, key)
+    return sorted(keys, key=lambda key: key != series.key)
 
 
-def _add_lines(
-    page: Page, results: Tables, series: Series, means: Mapping[str, Estimate], key: str
-) -> None:
-    values = values_of(results.finished, key)
+def add(page: Page, results: Tables, series: Series) -> None:
+    if keys := _keys(results, series):
+        page.heading("The sweep")
+        _add_lines(page, results, series, keys[0])
+        for other in keys[1:]:
+            _add_map(page, results, keys[0], other)
+
+
+def add_others(page: Page, results: Tables, series: Series) -> None:
+    for key in _keys(results, series)[1:]:
+        page.heading(f"The sweep along {key}", folded=True)
+        _add_lines(page, results, series, key)
+
+
+def _add_lines(page: Page, results: Tables, series: Series, key: str) -> None:
+    values, means = values_of(results.finished, key), _means(results)
     lines: dict[str, list[Dot]] = defaultdict(list)
     for variant in results.finished:
         if key in variant.swept:
@@ -53,8 +59,8 @@ def _add_lines(
             lines[name].append((values.index(str(variant.swept[key])), means[variant.name], look))
     levels = {v.name: means[v.name].value for v in results.finished if not v.swept}
     caption = (
-        f"The mean score over all tests against {key}, whose values are evenly spaced. Lower is "
-        "better, and below the dotted line passes. Bars are 95% intervals, where lives suffice."
+        f"The mean score over all tests against {key}, with its values set at equal distances. "
+        "Lower is better, and below the dotted line passes. Any bars are 95% intervals."
     )
     if len(lines) > STYLES:
         caption += f" Of {len(lines):,} lines, the {STYLES} that reach lowest are shown."
@@ -106,9 +112,8 @@ def _draw(
     return figure
 
 
-def _add_map(
-    page: Page, results: Tables, means: Mapping[str, Estimate], across: str, down: str
-) -> None:
+def _add_map(page: Page, results: Tables, across: str, down: str) -> None:
+    means = _means(results)
     variants = [v for v in results.ranking if {across, down} <= v.swept.keys()]
     if not variants:
         return

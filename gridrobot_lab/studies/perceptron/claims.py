@@ -49,7 +49,8 @@ def _near(lives: Lives, target: float, tolerance: float) -> str:
 
 
 def _exponent_of(lives: Lives) -> str:
-    return f"{shown(exponent(lives))}, from the {count(lives)} lives that converge"
+    found = exponent(lives)
+    return f"{shown(found)} ({count(lives)} lives)" if found else "none, as no life converges"
 
 
 def matches(plan: Plan, found: Results, cell: Condition) -> bool:
@@ -72,7 +73,7 @@ def on_table(plan: Plan, found: Results) -> list[Claim]:
         cases = [_near(found[cell], plan.table[cell].exponent, tolerance) for cell in cells]
         for cell, case in zip(cells, cases, strict=True):
             if case != YES:
-                evidence += f" {cell.label} has {_exponent_of(found[cell])}"
+                evidence += f" {cell.label}: {_exponent_of(found[cell])}"
                 evidence += f", against {plan.table[cell].exponent:.2f}."
         claim = f"The exponents are those of the paper's Table 1: {name}"
         verdicts.append(Claim(claim, over_cases(cases), evidence, "table-1"))
@@ -148,8 +149,9 @@ def _narrow_ratios(plan: Plan, found: Results) -> Claim:
     cases = []
     for period in LONG_PERIODS:
         cells = {ratio: found[plan.map[START_SIZE, period, ratio]] for ratio in RATIOS}
-        cases.append(any_of(_most_converge(cells[ratio]) for ratio in (0.2, 0.25)))
-        cases.append(all_of(_most_fail(cells[r]) for r in RATIOS if not 0.15 <= r <= 0.3))
+        works = any_of(_most_converge(cells[ratio]) for ratio in (0.2, 0.25))
+        outside = (_most_fail(cells[ratio]) for ratio in RATIOS if not 0.15 <= ratio <= 0.3)
+        cases.append(all_of([works, *outside]))
     return Claim(
         "For L ≥ 5, only a1/a2 of about 0.2–0.25 converges",
         over_cases(cases),

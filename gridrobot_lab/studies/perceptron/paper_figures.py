@@ -57,11 +57,11 @@ def rules(plan: Plan, found: Results) -> Figure:
                 median_curve(fixed, lives, rows, **BY_PERIOD[period] | {"linestyle": dashes})
         if (errors := measures.predicted_for_converged(lives)) is not None:
             fixed.plot(lives.periods[1:], errors[1:], **THEORY)
-    for cell, name in (
-        (plan.tuned(200), "our reading"),
-        (plan.printed[plan.tuned(200)], "printed"),
+    for cell, name, dashes in (
+        (plan.tuned(200), "our reading", "-"),
+        (plan.printed[plan.tuned(200)], "printed", ":"),
     ):
-        median_curve(tuned, found[cell], **BY_PERIOD[15])
+        median_curve(tuned, found[cell], **BY_PERIOD[15] | {"linestyle": dashes})
         end = cell.periods, measures.final_error(found[cell])
         tuned.annotate(name, end, (-2, -14), textcoords="offset points", ha="right", size=9)
     titles = ("Perceptron rule, $a_1 = 0$", "2-Hebb, $a_1/a_2 = 0.2$", "Tuned by equation 7")

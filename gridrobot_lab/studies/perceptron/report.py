@@ -139,21 +139,22 @@ def _table(page: Page, plan: Plan, found: Results) -> None:
         ],
         rows,
         f"The exponent p at Q = {plan.periods:,}: medians of the lives that converged, with "
-        "95% intervals. "
-        f"A match is within {claims.FIXED_TOLERANCE}, or {claims.TUNED_TOLERANCE} if tuned. Theory "
-        "starts from the median start of the lives that converged.",
+        f"95% intervals. A match is within {claims.FIXED_TOLERANCE}, or {claims.TUNED_TOLERANCE} "
+        "if tuned; a verdict asks that of the whole interval. Theory starts from the "
+        "median start of the lives that converged.",
         "The numbers",
     )
 
 
 def _figures(page: Page, plan: Plan, found: Results) -> None:
+    converged = [count(found[plan.cell(200, period)]) for period in claims.LONG_PERIODS]
     page.heading("The paper's Figures 1 to 4")
     page.figure(
         paper_figures.rules(plan, found),
         "figure-1",
         "The paper's Figure 1. N = 200: the median error over lives, in a band that holds half of "
         "them. In the middle, the lives that converged are drawn apart from those that did not; "
-        f"they are {', '.join(count(found[plan.cell(200, period)]) for period in (5, 10, 15))}.",
+        f"they are {', '.join(converged)}.",
     )
     page.figure(
         paper_figures.classic_rules(plan, found),
@@ -165,8 +166,8 @@ def _figures(page: Page, plan: Plan, found: Results) -> None:
         page.figure(
             paper_figures.one_cell(found[cell], FIGURE_EXPONENTS[number]),
             f"figure-{number}",
-            f"The paper's Figure {number}. {cell.label}: {count(found[cell])} lives converged, with "
-            f"p = {shown(exponent(found[cell]))}; the paper has "
+            f"The paper's Figure {number}. {cell.label}: {count(found[cell])} lives converged, "
+            f"with p = {shown(exponent(found[cell]))}; the paper has "
             f"{FIGURE_EXPONENTS[number]}. In colour is the life with the median exponent.",
         )
 

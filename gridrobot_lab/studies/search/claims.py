@@ -88,8 +88,8 @@ def _rescue(ladders: Ladders) -> Check:
     return Check(
         f"After misleading tasks at γ = {GAMMAS[-1]}, the stack solves what adaptation does not",
         "with the stack all tasks at every γ; without it only at small γ",
-        f"{guarded.sum()} of {guarded.size} tasks with the stack, {alone.sum()} without; it "
-        f"solves more on {(gains > 0).sum()} of {len(gains)} ladders, and fewer on {(gains < 0).sum()}",
+        f"{guarded.sum()} of {guarded.size} tasks with the stack, {alone.sum()} without; it solves "
+        f"more on {(gains > 0).sum()} of {len(gains)} ladders, and fewer on {(gains < 0).sum()}",
         above(share(gains[gains != 0] > 0), 0.5),  # the sign test
         "gamma",
     )
