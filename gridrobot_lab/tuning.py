@@ -29,6 +29,7 @@ from gridrobot_lab.experiment.workers import Workers, progress_bar
 from gridrobot_lab.results.folder import study_folder
 
 FIRST_SEED = 1_000_000
+_MOST_FAILED = 10  # trials, before any has a score
 
 
 class Tuned(NamedTuple):
@@ -133,6 +134,8 @@ def tune(
                     study.tell(trial, state=states.FAIL)
                     message = f"trial {trial.number} failed with {values}: {score.cause}"
                     warnings.warn(message, RuntimeWarning, stacklevel=2)
+                    if number + 1 >= _MOST_FAILED and not _has_begun(folder):
+                        break
                 else:
                     study.tell(trial, score, states.PRUNED if score is None else states.COMPLETE)
                     _write_best(study, base.agent, folder)

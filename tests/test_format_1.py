@@ -5,12 +5,13 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import curricula
 from agents import Perceptron, load_agent
 from gridrobot_env import GridRobotEnv
-from gridrobot_lab import Results
+from gridrobot_lab import Results, run
 
 STORED = Path(__file__).parent / "format_1"
 EXPECTED = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))
@@ -59,7 +60,7 @@ def test_a_results_folder(cli):
 @pytest.mark.parametrize(
     ("file", "change", "message"),
     [
-        ("experiment.json", lambda old: old.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        ("experiment.json", lambda old: old.replace(b'"format": 1', b'"format": 99'), "upgrade"),
         ("experiment.json", lambda old: old[:99], "experiment.json is damaged"),
         ("lives/hebbian.lives-from-0000000.parquet", lambda old: old[:99], "parquet is damaged"),
         ("runs/hebbian.lives-from-0000000.parquet", lambda old: b"", "parquet is damaged"),
@@ -72,3 +73,12 @@ def test_a_newer_or_damaged_folder_is_named(cli, file, change, message):
     status, _, errors = cli("report", "results")
     assert status == 2
     assert message in errors
+
+
+def test_a_results_folder_is_extended_and_its_stored_scores_stand():
+    options = {"workers": 1, "report": False, "out": shutil.copytree(STORED / "results", "results")}
+    results = run("hebbian", STORED / "curriculum.toml", lives=4, **options)
+    assert results.summary["score"].to_list()[:6] == EXPECTED["scores"]
+    assert results.runs.collect().group_by("life").agg(pl.col("return").is_null().all()).sort(
+        "life"
+    )["return"].to_list() == [True] * 3 + [False]

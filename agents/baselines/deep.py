@@ -156,7 +156,7 @@ class DeepAgent:
         if batch.task is not env.task or env.copies is not batch or not is_bare(env):
             self.set_env(env)
         elif env.logs.paths and batch.moves is None:
-            self._copies.reset()
+            batch.robots["ended"] = True  # these runs' paths were not kept, so they are dropped
             batch.keep_moves()
             self.model.set_env(self._copies)
 

@@ -23,7 +23,7 @@ from agents.runtime.interface import (
     senses_of,
 )
 from agents.runtime.loops import Loops, loops_for
-from agents.runtime.state import layout_of
+from agents.runtime.state import carried_words, layout_of
 from agents.runtime.storage import loader, reading_agent, stored, write_agent
 from agents.runtime.streams import streams_of
 from agents.runtime.training import Callback, train_compiled, train_stepwise
@@ -200,7 +200,7 @@ class RuleAgent:
         return other
 
     def _drop_run(self) -> None:
-        for name in ("carried_words", *self._layout.groups[SCRATCH]):
+        for name in self._layout.groups[CARRIED] + self._layout.groups[SCRATCH]:
             self._minds[name] = 0
         self._left_at = None
 
@@ -326,11 +326,11 @@ class RuleAgent:
     def _frozen(self) -> Iterator[None]:
         """Whatever happens inside, the run that is being learned goes on afterwards."""
         mind = self.mind
-        stream, words = mind["stream"], mind["carried_words"].copy()
+        stream, kept = mind["stream"], (words := carried_words(mind)).copy()
         try:
             yield
         finally:
-            mind["stream"], mind["carried_words"], mind["mode"] = stream, words, LEARNING
+            mind["stream"], words[:], mind["mode"] = stream, kept, LEARNING
 
     def frozen_runs(self, exams: Sequence[tuple[Task, int, int, bool]]) -> Runs:
         """Frozen runs on the compiled loop, for each task, number of runs, seed and greediness."""

@@ -14,7 +14,7 @@ import numba
 
 from agents.rule import GIVE_UP, LEARNING, Rule, Run, no_reinforcement, no_update
 from agents.runtime.compilation import compile_afresh, snapshot
-from agents.runtime.state import Layout
+from agents.runtime.state import Layout, carried_words, word_count
 from gridrobot_env.compiled import compiled_observer, draw, rules_reader, write_row
 from gridrobot_env.senses import Senses
 from gridrobot_env.support.checks import InputError
@@ -87,7 +87,7 @@ def _close_run(mind: Any) -> None:
     for entry in range(mind.visits):
         mind.was_visited[mind.places[entry] - (len(mind.inputs) - 1 - len(mind.places))] = False
     mind.steps, mind.total, mind.visits = 0, 0.0, 0
-    _clear(mind.carried_words)
+    _forget(mind)
 
 
 @jitable
@@ -97,9 +97,17 @@ def _clear(values: Any) -> None:
 
 
 @jitable
-def _swap(left: Any, right: Any) -> None:
-    for index in range(len(left)):
-        left[index], right[index] = right[index], left[index]
+def _forget(mind: Any) -> None:
+    words = carried_words(mind)
+    for index in range(word_count(mind)):
+        words[index] = 0
+
+
+@jitable
+def _swap(mind: Any, state: Any) -> None:
+    words = carried_words(mind)
+    for index in range(word_count(mind)):
+        words[index], state[index] = state[index], words[index]
 
 
 @jitable
@@ -174,9 +182,9 @@ def _build(parts: list[Any], inline: Any, export: Any) -> Loops:
         mind.stream, mind.side_stream, mind.mode = mind.side_stream, mind.stream, mode
         for row in range(len(actions)):
             observe(mind, observations[row])
-            _swap(mind.carried_words, states[row])
+            _swap(mind, states[row])
             actions[row] = decide(mind)
-            _swap(mind.carried_words, states[row])
+            _swap(mind, states[row])
         mind.stream, mind.side_stream, mind.mode = mind.side_stream, mind.stream, LEARNING
 
     in_world = partial(_build_in_world, decide, after_step, after_run, export)
@@ -236,7 +244,7 @@ def _build_in_world(
         mind.stream, mind.mode = draw(robot), mode
         for run in range(len(rows)):
             restart(terrain, rules, robot)
-            _clear(mind.carried_words)
+            _forget(mind)
             while not robot.ended:
                 sense(mind, terrain, rules, robot)
                 advance(board, rules, robot, int(decide(mind)))

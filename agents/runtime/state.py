@@ -6,19 +6,23 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from agents.parameters import CARRIED, LEARNED, SCRATCH, Parameters, Slot, State, learned, scratch
 from gridrobot_env.support.checks import InputError, whole
+from gridrobot_env.support.jit import compiled_as
 
 MAX_WEIGHTS = 10**6
 MAX_BYTES = 2**30
 _FIXED = "fixed"
+_END = "carried_end"  # an empty field after those that are carried
 
 
 class Layout(NamedTuple):
     blank: Any  # an array of one mind, with its parameters
     groups: dict[str, tuple[str, ...]]  # the fields that are learned, carried and scratch
-    carried: np.dtype[Any]  # the record's first bytes, which `carried_words` also covers
+    carried: np.dtype[Any]  # the record's first bytes
     supervisor: Callable[..., None] | None
     synapses: tuple[str, ...]
 
@@ -87,7 +91,7 @@ def _layout(keyed: _Keyed, observed: int, actions: int, one_hot: int) -> Layout:
     supervisor, added = parameters.supervisor(own) or (None, {})
     synapses = tuple(n for n in parameters.synapses if n in own and len(own[n].shape) == 2)
     count = math.prod(own[synapses[0]].shape) if synapses else 0
-    slots = {"carried_words": Slot(_FIXED, (), int)}
+    slots = {_END: Slot(_FIXED, (), int)}
     for part in (
         _slots(_runtime_slots(observed + 1, one_hot, count)),
         _slots({name: Slot(_FIXED, value.shape, value.dtype) for name, value in numbers.items()}),
@@ -97,7 +101,7 @@ def _layout(keyed: _Keyed, observed: int, actions: int, one_hot: int) -> Layout:
         for name in part.keys() & slots.keys():
             raise InputError(f"the mind already has a field called {name}: choose another name")
         slots |= part
-    del slots["carried_words"]
+    del slots[_END]
 
     size = sum(math.prod(slot.shape) * np.dtype(slot.dtype).itemsize for slot in slots.values())
     if size > MAX_BYTES:
@@ -116,19 +120,37 @@ def _layout(keyed: _Keyed, observed: int, actions: int, one_hot: int) -> Layout:
 
 @lru_cache(maxsize=256)
 def _dtypes(slots: tuple[tuple[str, Slot], ...]) -> tuple[np.dtype[Any], np.dtype[Any]]:
-    """One object for equal layouts, which Numba then recognises at once."""
+    """Of the mind and of its carried part: one object for equal layouts, as Numba knows it then."""
     first = [(name, s.dtype, s.shape) for name, s in slots if s.group == CARRIED]
+    first.append((_END, np.int64, (0,)))
     rest = [(name, s.dtype, s.shape) for name, s in slots if s.group != CARRIED]
-    words = -(-np.dtype(first, align=True).itemsize // 8)
-    whole_record = np.dtype([("carried_words", "i8", (words,)), *rest], align=True)
-    carried: dict[str, Any] = dict(np.dtype(first, align=True).fields or {})
-    return (
-        _record(carried | dict(whole_record.fields or {}), whole_record.itemsize),
-        _record(carried, 8 * words),
+    padded = np.dtype(first, align=True)
+    return np.dtype(first + rest, align=True), padded[[name for name, *_ in first[:-1]]]
+
+
+def carried_words(mind: Any) -> Any:
+    """All that a mind carries, whatever its types, as whole numbers. Compiled, it has no `len`."""
+    return mind.base.view(np.uint8)[: 8 * word_count(mind)].view(np.int64)
+
+
+def word_count(mind: Any) -> int:
+    return int(mind.dtype.fields[_END][1]) // 8
+
+
+@intrinsic
+def _address(typing: Any, mind: Any) -> Any:
+    pointer = types.CPointer(types.int64)
+    return pointer(mind), lambda context, builder, _, values: builder.bitcast(
+        values[0], context.get_value_type(pointer)
     )
 
 
-def _record(fields: dict[str, Any], size: int) -> np.dtype[Any]:
-    formats, offsets = [f[0] for f in fields.values()], [f[1] for f in fields.values()]
-    spec: Any = {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size}
-    return np.dtype(spec, align=True)
+@compiled_as(carried_words)
+def _compiled_words(mind: Any) -> Callable[[Any], Any]:
+    return lambda mind: _address(mind)
+
+
+@compiled_as(word_count)
+def _compiled_count(mind: Any) -> Callable[[Any], Any]:
+    count = mind.offset(_END) // 8
+    return lambda mind: count

@@ -41,7 +41,7 @@ def jitable(function: F) -> F:
 def compiled_as(function: Callable[..., Any]) -> Callable[[F], F]:
     """Numba's `overload`: the decorated function chooses, by types, what stands for `function`."""
     _jitable.add(function)
-    return cast(Callable[[F], F], overload(function, jit_options=INLINED, prefer_literal=True))
+    return cast(Callable[[F], F], overload(function, INLINED, strict=False, prefer_literal=True))
 
 
 def is_jitable(function: object) -> bool:

@@ -1,6 +1,7 @@
 """What every agent promises, and that each baseline does its own job."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
@@ -11,13 +12,19 @@ from stable_baselines3.common.monitor import Monitor
 from agents import load_agent, make_agent
 from agents.registry import AGENTS, agent_class, parameters_class
 from gridrobot_env import GridRobotEnv
+from gridrobot_lab import evaluate
 
 COMPILED = [name for name, entry in AGENTS.items() if entry.compiled]
 QUICK = {
     "ppo": {"n_steps": 8, "batch_size": 64, "n_epochs": 2},
-    "a2c": {"n_envs": 4},
-    "dqn": {"buffer_size": 500, "exploration_final_eps": 0.5},
-    "recurrent-ppo": {"n_steps": 32, "batch_size": 32, "n_epochs": 1},
+    "a2c": {"n_envs": 4, "n_steps": 4},
+    "dqn": {
+        "buffer_size": 500,
+        "exploration_final_eps": 0.5,
+        "train_freq": 4,
+        "exploration_fraction": 0.5,
+    },
+    "recurrent-ppo": {"n_envs": 2, "n_steps": 16, "batch_size": 32, "n_epochs": 1},
 }
 SEEN = np.random.default_rng(0).choice([-1, 1], (50, 20)).astype(np.int8)
 
@@ -42,7 +49,7 @@ def test_loops_agree_and_learning_can_be_split(name):
     whole.learn(3000)
     for steps in (1, 0, 777, 2222):
         split.learn(steps).predict(SEEN)
-        split.frozen_detour(envs[0], 2, False, 0)
+        evaluate(split, envs[0], 2)
         stepwise.learn(steps)
     split = pickle.loads(pickle.dumps(split))
     for agent in (whole, split, stepwise):
@@ -82,12 +89,12 @@ def test_deep_agents_are_seeded_undisturbed_by_predict_and_saved(name):
 
 
 def test_dqn_explores_again_and_forgets_old_transitions_in_a_new_test():
-    agent = make_agent("dqn", make(), 0).learn(150)
+    agent = make_agent("dqn", make(), 0, **QUICK["dqn"]).learn(160)
     agent.set_env(make("bar"))
     rates = []
-    agent.learn(100, lambda step, _: rates.append(step["self"].exploration_rate) or True)
+    agent.learn(128, lambda step, _: rates.append(step["self"].exploration_rate))
     assert max(rates) > 0.8
-    assert agent.model.replay_buffer.size() == 100
+    assert agent.model.replay_buffer.size() * agent.model.n_envs == 128
 
 
 @pytest.mark.parametrize(
@@ -100,24 +107,93 @@ def test_baselines_solve_a_small_board(name):
     assert np.median(runs["steps"]) <= 1.5 * env.board.shortest
 
 
-def test_q_learning_backs_up_by_the_book():
-    values = {"learning_rate": 0.5, "gamma": 0.9, "trace_decay": 0.5, "epsilon": 1, "initial": 0}
-    env = make("S..G", history=1)
-    agent = make_agent("q-learning", env, 0, **values)
-    steps = []
-    agent.learn(400, lambda step, _: steps.append(step))
-    table, traces, state = np.zeros((4, 4)), np.zeros((4, 4)), 0
-    last_end = max(i for i, step in enumerate(steps) if "is_success" in step["info"])
-    for step in steps[: last_end + 1]:
-        ended, after = "is_success" in step["info"], [0, 1, 1, 3][step["info"]["position"][1]]
-        traces[state, step["action"]] = 1
-        target = step["reward"] + (0 if ended else 0.9 * table[after].max())
-        table += 0.5 * (target - table[state, step["action"]]) * traces
-        traces, state = traces * 0.45 * (not ended), 0 if ended else after
-        traces[traces < 0.01] = 0
-    again = make_agent("q-learning", make("S..G", history=1), 0, **values).learn(last_end + 1)
-    found = again.mind["values"][again.mind["keys"] > 0]
-    np.testing.assert_allclose(sorted(found.tolist()), sorted(table[:2].tolist()))
+@pytest.mark.parametrize("name", [n for n in AGENTS if "levin" not in n and "wall" not in n])
+def test_a_discrete_observation_counts_as_one_hot(name):
+    values = {"hebbian": {"margin": 0.1}, "situation-memory": {"recognise_walls": False}, **QUICK}
+    env = gym.make("FrozenLake-v1")
+    agent = make_agent(name, env, 0, **values.get(name, {})).learn(200)
+    agent.save("agent.npz")
+    found = [
+        each.predict(np.arange(16), deterministic=True)[0]
+        for each in (agent, load_agent("agent.npz"))
+    ]
+    assert found[0].tolist() == found[1].tolist()
+    assert agent.predict(3)[0].shape == ()
+    with pytest.raises(ValueError, match="all that reset or step returned"):
+        agent.predict(env.reset())
+    with pytest.raises(ValueError, match="load makes a new agent"):
+        agent.load("agent.npz")
+
+
+@pytest.mark.parametrize("name", ["hebbian", "reinforce", "q-learning"])
+def test_place_and_cell_teach_the_same_on_either_loop(name):
+    world = {"board": "frozen-lake", "start": "any", "reward_delay": 2, "reward_noise": 0.1}
+    envs = [make(senses="place", **world), make(senses="cell", **world)]
+    for env in (
+        *envs,
+        *(wrapped := [gym.Wrapper(make(senses=s, **world)) for s in ("place", "cell")]),
+    ):
+        make_agent(name, env, 0).learn(1500)
+    records = list(map(record, envs + wrapped))
+    assert all(each == records[0] for each in records)
+
+
+@pytest.mark.parametrize(
+    ("name", "world", "message"),
+    [
+        ("wall-follower", {"senses": "place"}, "needs the sense walls"),
+        ("situation-memory", {"senses": "move"}, "needs the sense walls"),
+        ("levin", {"reward_delay": 1}, "cannot wait"),
+        ("self-modifying", {"senses": "walls+marks", "history": 8}, "cannot use marks"),
+        ("hebbian", {"reward": "sparse"}, "give margin="),
+    ],
+)
+def test_an_agent_that_cannot_use_a_world_says_so(name, world, message):
+    with pytest.raises(ValueError, match=message):
+        make_agent(name, make(**world))
+
+
+def test_an_agent_refuses_inputs_that_mean_something_else():
+    with pytest.raises(ValueError, match="was made for"):
+        make_agent("random", make(senses="place", board="S..G")).set_env(make(history=1))
+
+
+def test_a_deep_agent_follows_its_environment(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    agent = make_agent("ppo", env := GridRobotEnv("S.G", max_steps=4), 0, **QUICK["ppo"]).learn(64)
+    log = env.start_log(paths=True)
+    agent.learn(64)
+    runs, trails = log.drain()
+    assert runs["steps"].tolist() == [len(trail.moves) for trail in trails] != []
+    env.set_board("SG")
+    agent.learn(64, lambda *_: None)
+    assert set(log.drain()[0]["shortest"]) == {1}
+    assert agent.num_timesteps == env.steps_taken == 192
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_deep_agents_buffer_suits_each_environment():
+    agent = make_agent("ppo", make(history=1, dtype="int8"), 0, **QUICK["ppo"])
+    agent.save("agent.npz")
+    for each in (agent, load_agent("agent.npz")):
+        each.set_env(
+            gym.wrappers.TransformObservation(make(history=1), lambda seen: seen / 4, None)
+        )
+        assert np.abs(each.learn(64).model.rollout_buffer.observations).max() == 0.25
+
+
+def test_dqns_exploration_does_not_rebound():
+    agent, rates = make_agent("dqn", make(), 0, **QUICK["dqn"]).learn(64), []
+    agent.learn(640, lambda step, _: rates.append(step["self"].exploration_rate))
+    assert max(rates) == 0.5
+
+
+def test_deep_agents_in_threads_do_not_disturb_each_other():
+    def runs(seed):
+        return record(make_agent("ppo", make(), seed, **QUICK["ppo"]).learn(320).env)
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(runs, (1, 2))) == [runs(1), runs(2)]
 
 
 @pytest.mark.parametrize("name", AGENTS)

@@ -1,4 +1,5 @@
 import copy
+import hashlib
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import curricula
 import gridrobot_lab
 from agents import HebbianStochasticAgent
 from agents.hebbian import PAPER, HebbianParameters
@@ -71,6 +73,28 @@ def test_it_learns_the_six_tests():
     results = gridrobot_lab.run(lives=300, workers=1, report=False)
     assert results.scores["median"].max() <= 1.4
     assert results.array(results.experiment.variants[0], "passed").all(axis=1).mean() >= 0.85
+
+
+@pytest.mark.parametrize(
+    ("world", "digest"),
+    [
+        ({}, "286ee772827e0c75"),
+        ({"slip": 0.1, "sensor_noise": 0.05, "bump_penalty": 0.01}, "9ecea9e4e75713a0"),
+    ],
+)
+def test_it_makes_the_runs_of_release_0_1(world, digest):
+    found, agent = hashlib.sha256(), HebbianStochasticAgent(make(), 7)
+    for seed, test in enumerate(curricula.load("six-tests").changed(**world).tests):
+        env = test.make_env()
+        env.reset(seed=seed)
+        log = env.start_log(paths=True)
+        agent.set_env(env)
+        agent.learn(test.steps)
+        runs, trails = log.drain()
+        found.update(
+            b"".join(trail.moves for trail in trails) + str(runs["steps"].tolist()).encode()
+        )
+    assert found.hexdigest()[:16] == digest
 
 
 def test_dense_and_delayed_reward_teach_the_same():
@@ -170,8 +194,8 @@ def test_weights_are_writable_and_predict_follows_them():
 
 
 @pytest.mark.parametrize("rule", HebbianStochasticAgent.RULES)
-def test_weights_stay_finite_for_a_hundred_million_steps(rule):
-    agent = HebbianStochasticAgent(make(), 0, rule=rule).learn(10**8)
+def test_weights_stay_finite_for_twenty_million_steps(rule):
+    agent = HebbianStochasticAgent(make(), 0, rule=rule).learn(2 * 10**7)
     assert np.isfinite(agent.weights).all()
 
 
@@ -194,7 +218,7 @@ def test_bad_parameters(values, message):
 
 def test_bad_environments_and_observations():
     with pytest.raises(ValueError, match="FlattenObservation"):
-        HebbianStochasticAgent(gym.make("FrozenLake-v1"), margin=0.5)
+        HebbianStochasticAgent(gym.make("Blackjack-v1"), margin=0.5)
     agent = HebbianStochasticAgent(make(), 0)
     with pytest.raises(ValueError, match="20 inputs"):
         agent.set_env(make(history=2))

@@ -8,7 +8,8 @@ import pytest
 
 from agents import HebbianStochasticAgent, load_agent
 from agents.hebbian import PAPER
-from agents.search.stack import SuccessStoryStack, survivors
+from agents.runtime.stack import survivors
+from agents.search.stack import SuccessStoryStack
 from gridrobot_env import GridRobotEnv
 
 

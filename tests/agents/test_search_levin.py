@@ -14,12 +14,14 @@ from hypothesis import strategies as st
 
 import curricula
 from agents import load_agent, make_agent
-from agents.runtime.state import new_mind, with_attributes
+from agents.runtime.state import layout_of
 from agents.search.enumeration import favour, next_trial, start_search, uniform_matrix
 from agents.search.levin import LevinParameters
 from agents.search.programs import jump, listing
 from gridrobot_env import GridRobotEnv, make_board
 from gridrobot_env.runlog import Trail
+from gridrobot_env.support.records import with_attributes
+from gridrobot_lab import evaluate
 
 WORDS = listing(range(8)).splitlines()
 MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))
@@ -74,7 +76,7 @@ def interpret(board, program, allowance, limit):
     st.floats(0.01, 2),
 )
 def test_a_phase_holds_exactly_the_programs_that_brute_force_gives(adaptations, c):
-    mind = with_attributes(new_mind(LevinParameters(max_length=3, c=c), 4, 4))[0]
+    mind = with_attributes(layout_of(LevinParameters(max_length=3, c=c), 4, 4).new_mind())[0]
     mind.matrix = uniform_matrix(3)
     for address, code, gamma in adaptations:
         favour(mind.matrix[address], code % (8 + 6 * address), gamma)
@@ -126,7 +128,7 @@ def test_the_labyrinth_yields_to_levin_search_but_not_to_q_learning():
     (test,) = curricula.load("labyrinth").tests
     agent = make_agent("levin", env := test.make_env(), 0).learn(test.steps)
     assert env.board.shortest > 100
-    assert agent.frozen_detour(env, 1, True, 0) == 1
+    assert evaluate(agent, env, 1, deterministic=True, seed=0)["detour"].mean() == 1
     assert agent.describe().splitlines()[1:] == [
         "0: forward until the left is free, turn right",
         "1: forward until the right is free, turn right",
@@ -153,7 +155,7 @@ def test_a_program_is_kept_until_it_stops_working():
     trails = log.drain()[1]
     assert trails[0] == trails[2] != trails[3]  # two retries
     assert agent.mind["solved"] == 2
-    assert agent.frozen_detour(env, 1, True, 0) == 1
+    assert evaluate(agent, env, 1, deterministic=True, seed=0)["detour"].mean() == 1
 
 
 def test_a_search_goes_on_after_loading_and_starts_over_on_another_board():
@@ -235,8 +237,7 @@ def test_bad_input_is_named():
 
 
 def test_a_run_that_a_time_limit_ends_is_not_taken_for_a_solution():
-    with pytest.raises(ValueError, match="max_steps in place of"):
-        make_agent("levin", gym.make("GridRobot-v0", max_episode_steps=5))
+    assert make_agent("levin", gym.make("GridRobot-v0", max_episode_steps=5)).learn(500).searching
 
 
 def rung_of(plan, rung, seed, mirrored=0):

@@ -15,6 +15,7 @@ from agents.search.stack import SuccessStoryStack
 from agents.search.writing import WritingTask
 from gridrobot_env import GridRobotEnv
 from gridrobot_env.world import draw
+from gridrobot_lab import evaluate
 
 ARITY = INSTRUCTIONS | {"write": 2, "read": 2}
 CALCULATIONS = {
@@ -142,7 +143,7 @@ def test_a_policy_that_never_acts_still_returns_and_frozen_runs_change_nothing()
     agent = make_agent("self-modifying", GridRobotEnv(), 0).learn(5000)
     agent.save("before.npz")
     agent.predict(np.ones((50, 20)), np.full((50, 9), 10**6))
-    agent.frozen_detour(agent.env, 3, True, 0)
+    evaluate(agent, agent.env, 3, deterministic=True, seed=0)["detour"].mean()
     agent.save("after.npz")
     before, after = np.load("before.npz"), np.load("after.npz")
     assert [name for name in before if (before[name] != after[name]).any()] == ["side_stream"]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import HebbianStochasticAgent, make_agent
+from agents import HebbianStochasticAgent, load_agent, make_agent
 from gridrobot_env import GridRobotEnv
 
 
@@ -43,7 +43,7 @@ def test_a_damaged_file_is_refused_or_still_right(agent, data):
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [
-        ({"format": 2}, {}, "format version 2.*upgrade"),
+        ({"format": 99}, {}, "format version 99.*upgrade"),
         ({}, {"weights": np.zeros((4, 20))}, "damaged"),
         ({}, {"weights": np.full((4, 21), np.nan)}, "damaged"),
         ({}, {"weights": np.array([Path()])}, "Object arrays"),
@@ -64,3 +64,20 @@ def test_a_missing_file_and_another_agents_file():
     make_agent("random", GridRobotEnv()).save("other.npz")
     with pytest.raises(ValueError, match="'random'"):
         HebbianStochasticAgent.load("other.npz")
+
+
+def test_a_table_of_format_1_whose_keys_lie_astray_keeps_its_choices():
+    agent = make_agent("q-learning", GridRobotEnv(history=2), 0).learn(5000)
+    agent.save("good.npz")
+    with np.load("good.npz") as good:
+        header = json.dumps(json.loads(str(good["header"])) | {"format": 1})
+        first = np.argsort(good["keys"] == 0)
+        np.savez(
+            "old.npz",
+            **{**good, "header": header, **{k: good[k][first] for k in ("keys", "values")}},
+        )
+    seen = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 1, -1)
+    old, new = (
+        each.predict(seen, deterministic=True)[0] for each in (load_agent("old.npz"), agent)
+    )
+    assert old.tolist() == new.tolist() != [0] * 256

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import curricula
 import gridrobot_lab
 from curricula.curriculum import PASS_MARK
-from gridrobot_env.world import GOAL, SIDES, offset_of
+from gridrobot_env import GridRobotEnv, solve
 
 GOOD = """
 name = "mine"
@@ -90,31 +90,52 @@ def test_every_seed_draws_a_whole_curriculum():
         assert len(drawn) == 40
 
 
-def best_reaction(board, index=0, cell=None, steps=0, policy=None):
-    """The least summed detour of any map from the present wall code to a move."""
-    if index == len(board.layouts):
-        return 0
-    layout, policy = board.layouts[index], policy or {}
-    cell = layout.offset + layout.start if cell is None else cell
-    if board.cells[cell] & GOAL:
-        return steps / layout.shortest + best_reaction(board, index + 1, policy=policy)
-    code = board.cells[cell] & SIDES
-    moves = [policy[code]] if code in policy else range(4)
-    results = [
-        best_reaction(board, index, cell + offset_of(a, layout.cols), steps + 1, policy | {code: a})
-        for a in moves
-        if not code >> a & 1 and steps < 3 * layout.shortest
-    ]
-    return min(results, default=99)
-
-
 def test_no_fixed_reaction_and_no_wall_follower_passes_a_hard_test():
-    assert best_reaction(curricula.load("six-tests").tests[1].board) == 1
     for test in curricula.load("hard-tests").tests:
-        assert best_reaction(test.board) / len(test.board.layouts) > PASS_MARK, test.name
+        found = solve(GridRobotEnv(test.board, history=1))
+        assert found.lower_bound > PASS_MARK * found.shortest, test.name
     hands = {"wall-follower.left_hand": [True, False]}
     results = gridrobot_lab.run(
         "wall-follower", "hard-tests", lives=2, sweep=hands, workers=1, report=False
     )
     assert len(results.summary) == 24
     assert not results.summary["passed"].any()
+
+
+def test_place_spans_the_largest_board_of_a_curriculum():
+    curriculum = curricula.load("classics").changed(senses="place")
+    assert {test.make_env().observation_space.shape for test in curriculum.tests} == {(11 * 12,)}
+    assert curriculum.changed(board="S.G").tests[0].make_env().observation_space.shape == (3,)
+
+
+def test_another_board_renames_the_tests():
+    names = [test.name for test in curricula.load("blocking").changed(board="maze:rows=5").tests]
+    assert names == ["maze:rows=5 1", "maze:rows=5 2"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("board = 'cliff'\nmax_steps = 77", "at least 6 times"),
+        ("board = 'bar'\nlearn = false\nsteps = 5", "has runs, not steps"),
+        ("board = 'bar'\nruns = 5", "learn = false"),
+        ("board = 'bar'\nlearn = 'no'", "true or false"),
+        ("board = 'bar'\nlesion = { shar = 1 }", "unknown key of a lesion"),
+        ("board = 'bar'\nset = 3", "set must be a table"),
+        (
+            "board = 'bar'\n[[tests]]\nname = 'b'\nboard = 'bar'\nsenses = 'move'",
+            "keeps its inputs",
+        ),
+    ],
+)
+def test_mistakes_in_a_tests_options(lines, message):
+    Path("a.toml").write_text(f"[[tests]]\nname = 'a'\n{lines}")
+    with pytest.raises(ValueError, match=message):
+        curricula.load("a.toml")
+
+
+def test_a_legend_in_a_curriculum():
+    Path("maze.txt").write_text("AXB\n...")
+    board = "{ path = 'maze.txt', legend = { wall = 'X', start = 'A', goal = 'B' } }"
+    Path("a.toml").write_text(f"[[tests]]\nname = 'a'\nboard = {board}")
+    assert curricula.load("a.toml").tests[0].board.shortest == 4

@@ -1,5 +1,7 @@
 import contextlib
 import json
+import re
+import shlex
 import tomllib
 from pathlib import Path
 
@@ -9,9 +11,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image
 
-from gridrobot_env import Board, make_board, walks
+from gridrobot_env import Board, make_board
+from gridrobot_env.boards import walks
 from gridrobot_env.boards.catalogue import BUILT_IN
+from gridrobot_env.support.checks import InputError
 
 CLEAN = ".....\n.###.\n..S..\n"
 MAP = "type octile\nheight 3\nwidth 4\nmap\n.GS.\n@OT.\n...W\n"
@@ -68,14 +73,18 @@ def test_text_as_people_type_it(text):
     [
         ("....\n.....\n..S..", "line 1 has 4 cells where the others have 5"),
         ("...\n...", "no S"),
-        ("...\nS.S", "two starts, at line 2, column 1 and line 2, column 3"),
         ("...\n###\n.S.", "no goal can be reached"),
         ("###\n.S.", "top row is all wall: mark a goal with G"),
         (".S.\n...", "already on the goal row"),
         ("My board\n...\n.S.", "line 1 is not a row.*comment starts with ;"),
         ("# my board\n...\n.S.", "line 1 is not a row"),
         (". G\n. S", "space inside line 1.*a free cell is ."),
-        ("SF\nFG", "'F' in line 1, column 2 is unknown; known are"),
+        ("S.F\n..G", "'F' in line 1, column 3 is unknown; known are"),
+        ("   S.x\n   ..G", "'x' in line 1, column 6 is unknown"),
+        ("SFF\nFFF", "'F' in line 1, column 2 is unknown"),
+        ("3 9\nS.G", "line 1 looks like a size, but the board is 1 x 3"),
+        ("####\n#S..\n# G#\n####", "space inside line 3"),
+        ("SH.\nH.G", "no goal can be reached"),
         ("...\n\n.S.", "line 2 is blank inside a board"),
         ("...\n.S.\n---\n...\n...", "the board at line 4: there is no S"),
         ("; nothing", "holds no board"),
@@ -97,15 +106,25 @@ def test_each_fault_is_named_with_its_file(text, message):
 
 
 @settings(max_examples=300)
-@given(st.text("#.SGsg;-\n\r \tx\0é²", max_size=40) | st.text(max_size=20), st.integers(0, 60))
+@given(
+    st.text("#.SGHF%P<1,sg;-\n\r \tx\0é²", max_size=40) | st.text(max_size=20), st.integers(0, 60)
+)
 def test_no_text_raises_anything_but_value_error(text, cut):
     for content in (text, MAP[:cut] + text):
         Path("any").write_text(content, encoding="utf-8")
-        for arguments in ({}, {"start": (0, 0), "goal": (0, 1)}, {"scen": "any"}):
-            with contextlib.suppress(ValueError):
+        for arguments in (
+            {},
+            {"start": (0, 0), "goal": (0, 1)},
+            {"scen": "any"},
+            {"legend": {"free": " x"}},
+        ):
+            with contextlib.suppress(InputError):
                 assert Board.load("any", **arguments).shortest > 0
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(InputError):
             assert make_board(content).shortest > 0
+        Path("any.csv").write_text(content, encoding="utf-8")
+        with contextlib.suppress(InputError):
+            assert Board.load("any.csv").shortest > 0
 
 
 def test_a_map_has_its_own_legend_and_takes_a_scenario_row():
@@ -137,12 +156,13 @@ def test_paths_names_and_one_row_boards_are_told_apart():
 
 def test_equal_boards_share_their_tables():
     first, second = make_board(CLEAN), make_board(CLEAN.lower())
-    assert first.tables[0] is second.tables[0]
+    assert first is second
 
 
 def test_built_in_shortest_paths():
     expected = {"open": 10, "bar": 13, "stagger": 16, "hook": 13, "trap": 13, "alternatives": 12}
     expected |= {"dyna": 14, "gap-right": 10, "gap-left": 16, "gap-both": 10}
+    expected |= {"cliff": 13, "frozen-lake": 6, "frozen-lake-8x8": 14}
     found = {name: make_board(name).shortest for name in BUILT_IN}
     assert found | expected == found
 
@@ -172,3 +192,101 @@ def test_reference_inputs(shared):
 def test_public_maps(shared, name, start, goal, free, shortest):
     board = Board.load(shared / "maps" / f"{name}.map", start=start, goal=goal)
     assert ((~board.walls).sum(), board.shortest) == (free, shortest)
+
+
+MAZE = "#######\n#S#...#\n#.#.#.#\n#...#G#\n#######\n"
+ENDS = {"start": (1, 1), "goal": (3, 5)}
+
+
+def spelled(letters, separator=""):
+    rows = MAZE.translate(str.maketrans("#.SG", letters)).splitlines()
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.txt", spelled("# SG"), {}),
+        ("a.txt", "5 7\n" + spelled("# SG"), {}),
+        ("a.txt", "7,5\n\n" + MAZE, {}),
+        ("a.lay", spelled("% P."), {}),
+        ("a.txt", spelled("X.SG"), {"legend": {"wall": "X"}}),
+        ("a.txt", spelled("█ AB"), {"legend": {"wall": "█", "start": "A", "goal": "B"}}),
+        ("a.txt", spelled("G.S#"), {"legend": {"wall": "G", "goal": "#"}}),
+        ("a.txt", spelled("1000"), {"legend": {"wall": "1", "free": "0"}, **ENDS}),
+        ("a.csv", spelled("1000", ","), ENDS),
+        ("a.csv", "5,7\n" + spelled("10SG", ", "), {}),
+        ("a.csv", spelled("1000", " ").replace("1", "1.0"), ENDS),
+        ("a.CSV", "\ufeff;;;\n" + spelled("10SG", ";").replace("\n", ";\r\n") + ";;;\r\n", {}),
+        ("a.tsv", spelled("1 SG", "\t").replace(" ", ""), {}),
+        ("a.map", "height 5\nwidth 7\nmap\n" + spelled("@E.."), {"legend": {"free": "E"}, **ENDS}),
+    ],
+)
+def test_boards_as_courses_write_them(name, content, options):
+    Path(name).write_text(content, encoding="utf-8")
+    assert Board.load(name, **options) == make_board({"path": name, **options}) == make_board(MAZE)
+
+
+@pytest.mark.parametrize(
+    "content", [spelled("X.SG"), spelled("# AB"), spelled("*-SF"), "  # B\n# #\nA   \n"]
+)
+def test_the_option_that_an_error_shows_reads_the_file(content):
+    Path("a.txt").write_text(content)
+    with pytest.raises(ValueError, match="legend=") as caught:
+        Board.load("a.txt")
+    legend, spec = re.search(r"legend=(.*}), or (.*?)\)?$", str(caught.value)).groups()
+    board = Board.load("a.txt", legend=json.loads(legend))
+    assert board == make_board(shlex.split(spec)[0].replace("FILE", "a.txt"))
+    assert board.shortest == (10 if len(content) > 20 else 6)
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "P", "RGB", "RGBA", "I;16"])
+def test_a_picture(mode):
+    walls = make_board(MAZE).walls
+    picture = Image.fromarray(np.uint8(255) * ~walls).convert(mode)
+    if mode == "RGBA":  # black on nothing
+        picture = Image.fromarray(np.dstack([0 * walls] * 3 + [255 * walls]).astype(np.uint8))
+    if mode == "I;16":
+        picture = Image.fromarray(np.where(walls, 5000, 60_000).astype(np.uint16))
+    picture.save("a.png")
+    assert make_board("a.png:start=1,1:goal=3,5") == make_board(MAZE)
+    with pytest.raises(ValueError, match=r"give start=\(row, col\), goal="):
+        Board.load("a.png")
+
+
+def test_a_huge_or_broken_picture_is_refused():
+    Image.new("1", (5000, 2)).save("a.png")
+    with pytest.raises(ValueError, match=r"a\.png: .*past the limit"):
+        Board.load("a.png", **ENDS)
+    Path("a.png").write_text("no picture")
+    with pytest.raises(ValueError, match=r"a\.png: cannot identify"):
+        Board.load("a.png", **ENDS)
+
+
+def test_holes_marks_and_starts_round_trip_and_paths_avoid_holes():
+    board = make_board("S<H G\n^>..S".replace(" ", "."))
+    assert Board.from_text(board.to_text()) == board
+    assert (board.starts, board.shortest) == ([(0, 0), (1, 4)], 6)
+    assert board.marks.tolist() == [[0, 1, 0, 0, 0], [3, 2, 0, 0, 0]]
+    assert Board(np.zeros((2, 2)), (1, 0), (0, 1), holes=(0, 0)) == make_board("HG\nS.")
+
+
+def test_a_scenario_for_another_map_and_idle_options_are_refused():
+    Path("a.map").write_text(MAP)
+    Path("a.scen").write_text("version 1\n0\tmaps/b.map\t4\t3\t0\t0\t1\t0\t1\n")
+    with pytest.raises(ValueError, match=r"is for the map b\.map, not a\.map"):
+        Board.load("a.map", scen="a.scen")
+    with pytest.raises(ValueError, match="scen file and its row"):
+        Board.load("a.map", (0, 0), (0, 1), row=3)
+    with pytest.raises(ValueError, match="two meanings"):
+        Board.load("a.map", legend={"wall": "x", "free": "x"})
+
+
+def test_reference_courses(shared):
+    folder = shared / "inputs/courses"
+    for name, case in tomllib.loads((folder / "expected.toml").read_text()).items():
+        board = Board.load(folder / name, **case.get("options", {}))
+        assert [list(board.shape), board.shortest] == [case["shape"], case["shortest"]]
+        if "options" in case:
+            with pytest.raises(ValueError, match=next(iter(case["options"])) + "="):
+                Board.load(folder / name)

@@ -1,4 +1,5 @@
 import contextlib
+import re
 
 import gymnasium as gym
 import networkx as nx
@@ -49,7 +50,7 @@ def test_a_pool_is_drawn_from_at_each_reset():
     ("spec", "message"),
     [
         ("scatter:density=0.95", "no new solvable board"),
-        ("scatter:density=0:pool=5", "no new solvable board"),
+        ("scatter:density=0:pool=5", "there are only 1 different"),
         ("bars:count=9", "need at least 20 rows"),
         ("maze:rows=5000", "rows must be"),
         ("maze:rows=4096:cols=4096:pool=100", "limited to"),
@@ -60,3 +61,18 @@ def test_a_pool_is_drawn_from_at_each_reset():
 def test_impossible_settings_are_errors(spec, message):
     with pytest.raises(ValueError, match=message):
         make_board(spec)
+
+
+def test_a_pool_that_cannot_be_filled_says_how_many_boards_there_are():
+    with pytest.raises(ValueError, match=r"there are only (\d+) different") as caught:
+        make_board("bars:pool=200")
+    count = int(re.search(r"only (\d+)", str(caught.value))[1])
+    assert len(make_board(f"bars:pool={count}").layouts) == count
+
+
+@pytest.mark.parametrize("length", [1, 2, 7])
+def test_a_t_maze_has_its_mark_one_move_from_the_start(length):
+    left, right = make_board(f"t-maze:length={length}").alternatives
+    assert left.shortest == right.shortest == length + 1
+    assert (left.marks[length - 1, 1], right.marks[length - 1, 1]) == (1, 2)
+    assert all([left.goals[0, 0], left.holes[0, 2], right.goals[0, 2], right.holes[0, 0]])

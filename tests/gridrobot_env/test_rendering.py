@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import gymnasium as gym
@@ -7,7 +8,7 @@ import pytest
 from gymnasium.utils.play import play
 
 import gridrobot_env
-from gridrobot_env import Board, draw_paths
+from gridrobot_env import Board, draw_map, draw_paths
 from gridrobot_env.render.frames import Painter
 from gridrobot_env.render.paint import RED, pygame
 
@@ -54,7 +55,7 @@ def test_frames_keep_their_size_and_large_boards_fit():
 
 def test_the_blind_view_hides_the_board():
     envs = [make(board=name) for name in ("open", "trap")]
-    frames = [Painter(e.board, 5, blind=True).frame(e.robot, e.moves) for e in envs]
+    frames = [Painter(e.task, blind=True).frame(e.robot, e.moves) for e in envs]
     assert (frames[0] == frames[1]).all()
 
 
@@ -138,3 +139,55 @@ def test_drawing_paths():
         draw_paths("S..G", [[(0, 0), (1, 0)]])
     with pytest.raises(ValueError, match="cannot save"):
         draw_paths("S..G", file="missing/path.png")
+
+
+def test_without_a_display_human_mode_says_so_and_the_checker_passes(python):
+    code = """
+import gymnasium as gym, pytest
+from gymnasium.utils.env_checker import check_env
+check_env(gym.make("gridrobot_env:GridRobot-v0"))
+with pytest.raises(ValueError, match="no display"):
+    gym.make("GridRobot-v0", render_mode="human").reset()
+"""
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+    if sys.platform == "linux":
+        python("-c", code, env={k: v for k, v in os.environ.items() if k not in hidden})
+
+
+def test_close_shuts_the_window_after_a_new_board():
+    env = make("human")
+    env.set_board("trap")
+    env.reset()
+    env.close()
+    assert not pygame.display.get_init()
+
+
+@pytest.mark.parametrize("sense", ["walls", "marks", "move", "window", "place", "cell"])
+def test_the_blind_view_shows_each_sense(sense):
+    env = make(board="t-maze:length=2", senses=sense)
+    painter = Painter(env.task, blind=True)
+    before = painter.frame(env.robot, env.moves)
+    env.step(0)
+    env.robot.steps = 0  # so that the counter does not make the difference
+    assert (painter.frame(env.robot, env.moves) != before).any()
+
+
+def test_a_bumps_number_is_that_of_one_path():
+    bumping = [(0, 0), (0, 0)]
+    assert (draw_paths("S..G", [bumping] * 2) == draw_paths("S..G", [bumping, [(0, 0)]])).all()
+
+
+def test_a_map_shades_values_and_visits_and_draws_arrows():
+    def middle(picture, col):
+        return picture[16, picture.shape[1] // 2 + 32 * col - 48].tolist()
+
+    shaded = draw_map("S..G", [0, 1, np.nan, 0])
+    assert sum(middle(shaded, 1)) < sum(middle(shaded, 0)) < sum(middle(shaded, 2))
+    assert (
+        draw_map("S..G", visits=[[(0, 0), (0, 1), (0, 1)]]) == draw_map("S..G", [1, 2, np.nan, 0])
+    ).all()
+    arrows = draw_map("S..G", policy=[1, 3, -1, 0])
+    assert (arrows == draw_map("S..G", policy=[*np.eye(4)[[1, 3]], [0] * 4, [0] * 4])).all()
+    assert (arrows != draw_map("S..G", policy=[1, 1, -1, 0])).any()
+    with pytest.raises(ValueError, match="an entry for each cell"):
+        draw_map("S..G", [1, 2])

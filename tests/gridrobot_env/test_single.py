@@ -1,6 +1,7 @@
 import copy
 import pickle
 import warnings
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
 import gridrobot_env
+
+AT_REST = {"bumped": False, "is_success": False}
 
 
 def make(**arguments):
@@ -32,11 +35,10 @@ def twin(board, actions, history, limit, dense, penalty):
             cell = (cell[0] + ways[action][0], cell[1] + ways[action][1])
         seen, arrived = sense() + seen[:-4], bool(goals[cell])
         reward = -1 / limit if dense else arrived * (1 - steps / limit)
-        info = {"position": cell, "bumped": bumped}
-        if arrived or steps == limit:
-            info["is_success"] = arrived
+        info = {"position": cell, "shortest": board.shortest, "bumped": bumped}
+        info["is_success"] = arrived
         yield seen, reward - penalty * bumped, arrived, steps == limit and not arrived, info
-        if "is_success" in info:
+        if arrived or steps == limit:
             return
 
 
@@ -51,7 +53,7 @@ def twin(board, actions, history, limit, dense, penalty):
 def test_steps_follow_the_rules(seed, actions, history, limit, reward, penalty):
     board = gridrobot_env.make_board(f"scatter:rows=4:cols=5:density=0.3:seed={seed}")
     env = make(board=board, history=history, max_steps=limit, reward=reward, bump_penalty=penalty)
-    assert env.reset()[1] == {"position": board.start, "shortest": board.shortest}
+    assert env.reset()[1] == {"position": board.start, "shortest": board.shortest} | AT_REST
     expected = list(twin(board, actions, history, limit, reward == "dense", penalty))
     kept = [env.step(action) for action in actions[: len(expected)]]
     for found, wanted in zip(kept, expected, strict=True):
@@ -116,11 +118,14 @@ def walk(env, steps=300):
 
 
 def test_a_seed_fixes_draws_and_noise():
-    env, options = make(board="alternatives", sensor_noise=0.2, slip=0.2, max_steps=20), {"a": 1}
+    env, options = (
+        make(board="alternatives", sensor_noise=0.2, slip=0.2, max_steps=20),
+        {"start": (9, 9)},
+    )
     runs = [[env.reset(seed=seed, options=options), *walk(env)] for seed in (1, 1, 2)]
     assert data_equivalence(runs[0], runs[1])
     assert not data_equivalence(runs[0], runs[2])
-    assert options == {"a": 1}
+    assert options == {"start": (9, 9)}
 
 
 def test_noise_and_slip_have_their_chances():
@@ -161,7 +166,19 @@ def test_changing_the_board_keeps_the_spaces_and_a_reset_keeps_nothing():
     ("arguments", "message"),
     [
         ({"board": "nope"}, "alternatives, .*trap"),
-        ({"reward": "sparse"}, "delayed, dense"),
+        ({"reward": "shaped"}, "delayed, dense, sparse"),
+        ({"senses": "smell"}, "walls, marks"),
+        ({"senses": ["cell", "walls"]}, "stands alone"),
+        ({"radius": 3}, "needs the sense window"),
+        ({"grid": (30, 30)}, "needs the sense place"),
+        ({"senses": "place", "grid": (3, 3)}, "needs a grid of"),
+        ({"senses": "cell", "sensor_noise": 0.1}, "needs one of the senses"),
+        ({"reward": "dense", "reward_chance": 0.5}, "dense lacks"),
+        ({"senses": "window", "radius": 1000}, "radius must be"),
+        ({"senses": "place", "grid": (4000, 4000)}, "past the limit"),
+        ({"start": (5, 9)}, "is a wall"),
+        ({"start": "all"}, "or .any."),
+        ({"dtype": "int64"}, "float32, int8"),
         ({"render_mode": "3d"}, "human, rgb_array, ansi"),
         ({"history": 16}, "history must be"),
         ({"history": 2.5}, "history must be"),
@@ -187,3 +204,45 @@ def test_the_log_has_finished_runs_and_those_cut_short():
     assert runs[["steps", "bumps", "arrived", "end"]].tolist() == [(3, 1, 1, 3), (1, 1, 0, 4)]
     assert trails[0].cells(env.board) == [(0, 0), (0, 1), (0, 1), (0, 2)]
     assert len(log.drain()[0]) == 0
+
+
+def test_observations_are_floats_unless_bytes_are_asked_for():
+    assert make().reset()[0].dtype == make().observation_space.dtype == np.float32
+    assert make(dtype=np.int8).reset()[0].dtype == np.int8
+
+
+def test_arguments_can_be_read_and_set():
+    env = make(board="S..G")
+    assert (env.max_steps, env.slip, env.history) == (100, 0, 5)
+    env.reset()
+    env.max_steps, env.bump_penalty = 2, 0.5
+    assert [env.step(0)[1:4] for _ in range(2)] == [(-0.5, False, False), (-0.5, False, True)]
+    env.board = "SG"
+    assert env.reset()[1]["shortest"] == 1
+    for name, value in (("history", 3), ("senses", "place"), ("dtype", "int8")):
+        with pytest.raises(AttributeError, match="new environment"):
+            setattr(env, name, value)
+    with pytest.raises(ValueError, match="slip must be"):
+        env.slip = 2
+    with pytest.raises(ValueError, match="unknown reset option 'board'"):
+        env.reset(options={"board": "bar"})
+
+
+@pytest.mark.parametrize("maker", [gym.make, gym.make_vec])
+def test_a_generator_that_is_set_decides_the_draws(maker):
+    def starts(seed):
+        env = maker("GridRobot-v0", start="any")
+        env.reset(seed=0)
+        env.np_random = np.random.default_rng(seed)
+        return np.array([env.reset()[1]["position"] for _ in range(5)]).tolist()
+
+    assert starts(1) == starts(1) != starts(2)
+
+
+@pytest.mark.parametrize("maker", [gym.make, gym.make_vec])
+def test_a_spec_is_json_whatever_the_board_was_given_as(maker):
+    board = gridrobot_env.make_board("t-maze")
+    Path("maze").write_text(board.to_text())
+    for form in (board, Path("maze"), {"path": Path("maze")}):
+        spec = maker("GridRobot-v0", board=form, history=np.int64(2)).spec.to_json()
+        assert maker(gym.envs.registration.EnvSpec.from_json(spec)).board == board

@@ -7,16 +7,19 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3 import A2C
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
 import gridrobot_env
 
-BOARD = "...\n.#.\n.S.\n---\n..G#\nS...\n"
+BOARD = "...\n<#.\n.S.\n---\nH.G#\nS>.S\n"
 ARGUMENTS = [
     {"max_steps": 7},
     {"sensor_noise": 0.2, "slip": 0.3, "reward": "dense", "bump_penalty": 0.1, "history": 2},
     {"max_steps": 9, "max_episode_steps": 4},
-    {"max_steps": 5, "max_episode_steps": -1},
+    {"max_steps": 5, "max_episode_steps": -1, "dtype": "int8"},
+    {"senses": "cell", "start": "any", "reward": "sparse", "reward_chance": 0.5},
+    {"senses": ["walls", "marks", "move", "window", "place"], "sensor_noise": 0.1, "slip": 0.2}
+    | {"reward_delay": 3, "reward_noise": 0.1, "max_episode_steps": 9},
 ]
 
 
@@ -68,10 +71,10 @@ def test_bad_actions_change_nothing(actions):
     with pytest.raises(gym.error.ResetNeeded):
         envs.step([0, 0])
     envs.reset()
-    before = envs.fleet.robots.copy()
+    before = envs.batch.robots.copy()
     with pytest.raises(ValueError, match="action"):
         envs.step(actions)
-    assert (envs.fleet.robots == before).all()
+    assert (envs.batch.robots == before).all()
 
 
 def test_without_autoreset_an_ended_run_needs_a_reset():
@@ -112,7 +115,6 @@ def test_the_adapter_equals_dummy_vec_env(arguments):
                 episodes = [each.pop("episode") for each in (info, other)]
                 assert episodes[0]["l"] == episodes[1]["l"]
                 assert episodes[0]["r"] == pytest.approx(episodes[1]["r"], abs=1e-6)
-                other.setdefault("is_success", False)
             np.testing.assert_equal(info, other)
 
 
@@ -120,10 +122,74 @@ def test_sb3_learns_changes_board_and_loads_with_other_environments():
     envs = gridrobot_env.sb3.make_vec_env(n_envs=8, seed=0, board="...\n...\n.S.")
     model = A2C("MlpPolicy", envs, learning_rate=5e-3, seed=0).learn(4000)
     assert evaluate_policy(model, envs, deterministic=False)[0] > 0.95
-    with pytest.raises(AttributeError, match="set_board"):
-        envs.set_attr("board", "bar")
     envs.env_method("set_board", "bar")
     assert envs.get_attr("board")[0].shortest == 13
     assert model.learn(40, reset_num_timesteps=False).num_timesteps == 4040
     model.save("model")
     assert A2C.load("model", gridrobot_env.sb3.make_vec_env(3)).learn(15).n_envs == 3
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_without_copies_the_arrays_are_reused_and_the_results_the_same(mode):
+    lean, fresh = (
+        gym.make_vec("GridRobot-v0", 3, board=BOARD, autoreset_mode=mode, copy=copy)
+        for copy in (False, True)
+    )
+    lean.reset(seed=0), fresh.reset(seed=0)
+    seen = []
+    for actions in np.random.default_rng(0).integers(4, size=(3, 60)).T:
+        (*found, info), (*wanted, wanted_info) = lean.step(actions), fresh.step(actions)
+        np.testing.assert_equal(found, wanted)
+        assert_same_info(info, wanted_info)
+        seen.append(found[0])
+    assert seen[0] is seen[-1]
+
+
+def test_a_start_can_be_given_at_reset():
+    envs = gym.make_vec("GridRobot-v0", 2, board="S...G")
+    assert envs.reset(options={"start": (0, 3)})[1]["shortest"].tolist() == [1, 1]
+    adapter = gridrobot_env.sb3.make_vec_env(2, board="S...G")
+    adapter.set_options([{}, {"start": (0, 2)}])
+    adapter.reset()
+    assert [info["shortest"] for info in adapter.reset_infos] == [4, 2]
+
+
+def test_the_adapter_answers_as_dummy_vec_env_does():
+    class Own(gridrobot_env.sb3.GridRobotVecEnv):
+        def double(self, number):
+            return 2 * number
+
+    ours = gridrobot_env.sb3.make_vec_env(2)
+    theirs = DummyVecEnv([lambda: gym.make("GridRobot-v0")] * 2)
+    for name in ("observation_space", "action_space", "max_steps", "slip", "metadata"):
+        assert ours.get_attr(name) == theirs.get_attr(name)
+    assert ours.get_attr("spec")[1].id == "GridRobot-v0"
+    assert ours.metadata["render_fps"] == 12
+    for envs in (ours, theirs):
+        envs.set_attr("note", 1, indices=1)
+        assert envs.get_attr("note", 1) == [1]
+        envs.set_attr("max_steps", 7)
+        assert envs.get_attr("max_steps") == [7, 7]
+        with pytest.raises(AttributeError):
+            envs.env_method("fly")
+    assert Own(ours.batch).env_method("double", 4) == [8, 8]
+
+
+def test_a_monitor_sees_the_runs_end_that_a_new_board_cuts():
+    envs = VecMonitor(gridrobot_env.sb3.make_vec_env(1, board="S...G"))
+    envs.reset()
+    envs.step(np.array([1]))
+    envs.env_method("set_board", "SG")
+    ends = [envs.step(np.array([1]))[3][0] for _ in range(2)]
+    assert [(info["episode"]["l"], info["is_success"]) for info in ends] == [(2, False), (1, True)]
+
+
+def test_normalised_observations_reach_sb3s_buffer_whole():
+    envs = VecNormalize(gridrobot_env.sb3.make_vec_env(4, 0))
+    buffer = A2C("MlpPolicy", envs, seed=0).learn(100).rollout_buffer
+    assert (buffer.observations % 1 != 0).any()
+
+
+def test_sb3_counts_a_cut_run_as_no_success():
+    env = gym.make("GridRobot-v0", max_episode_steps=5)
+    assert list(A2C("MlpPolicy", env, seed=0).learn(20).ep_success_buffer) == [False] * 4

@@ -5,29 +5,25 @@ from itertools import pairwise
 from pathlib import Path
 
 import imageio.v3 as imageio
+import numpy as np
 import pytest
 
-from gridrobot_env import Board, make_board, window
+import curricula
+from gridrobot_env import Board, make_board
+from gridrobot_env.observations import observing
+from gridrobot_env.render import window
 from gridrobot_env.render.paint import pygame
+from gridrobot_lab.watch.show import Show
 
 
-def test_run_report_and_watch_the_pictured_agent(cli, monkeypatch):
-    status, printed, _ = cli("run", "--lives", 3, "--steps", 2000, "--workers", 1)
-    page = Path(printed.split()[-1])
-    assert (status, page.parts[0]) == (0, "results")
+def test_run_and_watch_the_pictured_agent(cli):
+    status, printed, _ = cli("run", "--lives", 3, "--steps", 2000, "--workers", 1, "--no-report")
+    folder = Path(printed.split()[-1])
+    assert (status, folder.parts[0]) == (0, "results")
     assert "alternatives" in printed
-    assert "Too few lives" in (text := page.read_text())
-    assert "a margin from the shortest path" in text
-    assert len(list(page.parent.glob("figures/*.png"))) == text.count("<img") == 6
-
-    agent = page.parent / "pictured/hebbian.npz"
-    assert cli("watch", agent, "--video", "a.mp4", "--seconds", 1)[0] == 0
+    assert "* Thin" in printed
+    assert cli("watch", folder / "pictured/hebbian.npz", "--video", "a.mp4", "--seconds", 1)[0] == 0
     assert Path("a.mp4").stat().st_size > 1000
-
-    page.unlink()
-    monkeypatch.setattr("agents.runtime.agent.RuleAgent.learn", None)
-    assert cli("report", page.parent)[0] == 0
-    assert page.read_text() == text
 
 
 @pytest.mark.parametrize(
@@ -37,6 +33,14 @@ def test_run_report_and_watch_the_pictured_agent(cli, monkeypatch):
         ("run hebbian hebbian", "appears twice"),
         ("run no_such:Agent", "No module named"),
         ("run pathlib:Path", "set_env is missing"),
+        ("run --set hebbian.margin=-3", "margin is a number of steps"),
+        ("run wall-follower --set env.senses=cell", "needs the sense walls"),
+        ("run --board bar --curriculum dyna", "either a board or a curriculum"),
+        ("run --record wieghts", "the agent has no wieghts"),
+        ("run --record weights --record-every 1", "past the limit"),
+        ("run --record-every 5", "needs something to record"),
+        ("solve bar --set env.slip=0.1", "certain world"),
+        ("watch --greedy", "only a saved agent"),
         ("run --lives 0", "lives must be"),
         ("run --lives many", "Invalid value for '--lives'"),
         ("run --livs 3", "No such option"),
@@ -135,7 +139,7 @@ def keyboard(monkeypatch):
 
 def test_play(cli, keyboard):
     keyboard(pygame.K_RIGHT, pygame.K_s, pygame.K_UP, pygame.K_RIGHT, pygame.K_q)
-    assert cli("play", "S.G")[:2] == (0, "Arrived: steps 3, bumps 1\n")
+    assert cli("play", "S.G")[:2] == (0, "Arrived: steps 3, bumps 1, reward 0.97\n")
 
 
 def test_watch_pauses_and_steps(cli, keyboard):
@@ -149,3 +153,52 @@ def test_watch_shows_a_run_that_outlasts_the_budget(cli):
     arguments = ["--board", "maze:rows=41:cols=41", "--steps", 50, "--seconds", 0.2]
     assert cli("watch", "random", *arguments, "--video", "maze.gif")[0] == 0
     assert len(imageio.imread("maze.gif")) > 1
+
+
+def test_a_fault_in_code_keeps_its_traceback_and_a_mistake_shows_one_if_asked(cli, monkeypatch):
+    with pytest.raises(ValueError, match="file is missing"):
+        cli("show", "none.txt", "--traceback")
+    monkeypatch.setattr(Board, "describe", lambda self: int("fault"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        cli("show", "bar")
+
+
+def test_solve_says_how_much_memory_a_board_needs(cli):
+    printed = cli("solve", "t-maze:length=3", "--image", "path.png")[1]
+    assert "2  none arrives\n      3  4\n" in printed
+    assert "A history of 3 is enough" in printed
+    assert "stochastic agent" in printed
+    assert Path("path.png").exists()
+    assert "did not finish" in cli("solve", "labyrinth", "--effort", 1000)[1]
+
+
+def test_a_video_that_ffmpeg_could_not_write_whole_replaces_none(cli):
+    """A limit on a file's size stands in for a full disk."""
+    resource = pytest.importorskip("resource")
+    Path("a.mp4").write_text("good")
+    assert cli("watch", "random", "--video", "warm.gif", "--seconds", 0.1)[0] == 0
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
+    try:
+        status = cli("watch", "random", "--video", "a.mp4", "--seconds", 0.5)[0]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, Path("a.mp4").read_text()) == (1, "good")
+    assert sorted(os.listdir()) == ["a.mp4", "warm.gif"]
+
+
+def test_watch_shows_what_was_sensed_noise_and_slips_included():
+    settings = {"senses": "walls+marks+move", "sensor_noise": 0.3, "slip": 0.3, "reward_delay": 2}
+    tests, seen = curricula.Curriculum.on("t-maze:length=2").changed(60, **settings).tests, []
+
+    class Noting:
+        def predict(self, observations, **_):
+            seen.append(observations[0].tolist())
+            return np.array([len(seen) % 4]), None
+
+    show, shown = Show(Noting(), tests, frozen=True), []
+    while not show.over:
+        if not show._robot.ended:
+            shown.append(observing(tests[0].task)(show._robot).tolist())
+        show.advance(1)
+    assert shown == seen

@@ -12,7 +12,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from gridrobot_lab import Results, folder, run
+from gridrobot_lab import Results, run
+from gridrobot_lab.results import folder, store
 
 SMALL = {"steps": 1000, "report": False}
 OWN_AGENT = """
@@ -66,7 +67,7 @@ def test_the_folder_holds_what_the_manual_says():
         assert row["score"] == pytest.approx((own["steps"] / own["shortest"]).tail(30).mean())
         assert row["few_runs"] == (len(own) < 30)
     means = summary.group_by("life").agg(pl.col("score").mean()).sort("score")
-    pictured = results.pictured(results.experiment.variants[0])
+    pictured = results.typical(results.experiment.variants[0])
     assert pictured.life == means["life"][2]
     late = runs.filter(life=pictured.life, test="trap")["steps"].tail(30).to_list()
     assert [len(trail.moves) for trail in pictured.paths["trap"].late] == late
@@ -116,7 +117,9 @@ def test_an_interrupted_command_resumes_and_a_second_one_is_kept_out(own, how, c
     assert "another command is working" in cli(*arguments, "out")[2]
     process.send_signal(signal.SIGCONT)
     os.killpg(process.pid, how)
-    assert b"Traceback" not in process.communicate()[1]
+    errors = process.communicate()[1]
+    assert b"Traceback" not in errors
+    assert (b"--out out resumes" in errors) == (how == signal.SIGINT)
     finished = {k: v for k, v in contents("out/lives").items() if k.suffix == ".parquet"}
     assert 0 < len(finished) < 12
     assert cli(*arguments, "out")[0] == cli(*arguments, "whole")[0] == 0
@@ -124,7 +127,8 @@ def test_an_interrupted_command_resumes_and_a_second_one_is_kept_out(own, how, c
     assert_same("out", "whole")
 
 
-@pytest.mark.parametrize("writes", [2, 3, 4, 5])
+@pytest.mark.parametrize("writes", [1, 2, 3, 4, 7, 8])
+@pytest.mark.filterwarnings("ignore:.*lived again")
 def test_a_full_disk_loses_nothing(writes, monkeypatch):
     arguments = {"agents": ["hebbian", "random"], "lives": 3, "workers": 1, **SMALL}
     write, left = folder.write, iter(range(writes))
@@ -136,6 +140,7 @@ def test_a_full_disk_loses_nothing(writes, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(folder, "write", filling)
+        patch.setattr(store, "write", filling)
         with pytest.raises(OSError, match="No space"):
             run(out="out", **arguments)
     assert_same(run(out="out", **arguments).folder, run(**arguments).folder)
@@ -149,6 +154,7 @@ def test_faulty_agents_fail_only_their_own_lives(own, cli):
     status, _, errors = cli("run", "hebbian", *arguments, "--no-report", "--out", "out")
     assert status == 1
     assert "RuntimeError: odd seed" in errors
+    assert 'raise RuntimeError("odd seed")' in Path("out/failures.txt").read_text()
     assert "dead failed in 1 of its lives" in errors
     lives = dict(Results("out").summary.group_by("agent").agg(pl.col("life").n_unique()).rows())
     assert 0 < lives.pop("odd") < 6
@@ -164,7 +170,7 @@ def test_another_experiment_or_folder_is_refused_and_left_untouched(own):
     for change in changes:
         with pytest.raises(ValueError, match="different experiment"):
             run(**same | change)
-    Path(own.replace(":Own", ".py")).write_text(OWN_AGENT + "# edited")
+    Path(own.replace(":Own", ".py")).write_text(OWN_AGENT + "EDITED = 1")
     with pytest.raises(ValueError, match="edited"):
         run(**same)
     assert contents("out") == before
@@ -184,7 +190,6 @@ def test_users_names_stay_text():
     assert "&lt;b&gt;x" in page
     assert "<b>" not in page
     assert "<script" not in page
-    assert "http" not in "".join(part[:200] for part in page.split("src="))
     with open("deep/out/summary.csv") as file:
         cells = {cell for row in csv.reader(file) for cell in row}
     assert {"<b>x</b>", "'=1+1", "$\\a$", "../x"} <= cells

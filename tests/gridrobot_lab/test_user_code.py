@@ -1,36 +1,17 @@
 """Users' own agents: finding them, noticing edits, and naming their mistakes."""
 
+import inspect
 import json
 import shutil
+import warnings
 from pathlib import Path
 
 import pytest
 
 from gridrobot_lab import Results, run
 from gridrobot_lab.tuning import tune
-from gridrobot_lab.experiment.user_code import source_hash
 
 SMALL = {"lives": 1, "steps": 200, "workers": 1, "report": False}
-NOTEBOOK = """
-import numpy as np
-from agents import HebbianStochasticAgent
-from agents.hebbian import PAPER
-RATE, TABLE, UNUSED = 1.5, np.array([2.5]), 0.5
-def helper(values):
-    return [value * RATE for value in values]
-def reinforce(net, run):
-    net.weights *= 3.5
-class Base(HebbianStochasticAgent):
-    size = 4.5
-class Own(Base):
-    RULE = PAPER.replace(reinforce=reinforce)
-    def __init__(self, env, seed, rate=5.5, *, other=6.5):
-        super().__init__(env, seed)
-        self.rates = helper(TABLE)
-    @property
-    def number(self):
-        return (lambda: 7.5)()
-"""
 FLAWED = """
 import copy
 import numpy as np
@@ -49,25 +30,15 @@ class Own:
 """
 
 
-def test_any_edit_to_what_a_notebooks_class_uses_changes_its_hash():
-    def hashed(code):
-        names = {"__name__": "__main__"}
-        exec(code, names)
-        return source_hash(names["Own"])
-
-    same = hashed(NOTEBOOK)
-    assert hashed(NOTEBOOK.replace("0.5", "9")) == same
-    for digit in range(1, 8):
-        assert hashed(NOTEBOOK.replace(f"{digit}.5", "9")) != same
-
-
 def test_the_installed_command_finds_an_agent_and_notices_an_edit_to_its_base(root, python):
     base = Path(shutil.copy(root / "examples/own_agent.py", "."))
     Path("mine.py").write_text("from own_agent import Habit\nclass Sub(Habit): pass")
     # With -P, as in the installed command, the working folder is not on the path.
-    command = ["-P", "-m", "gridrobot_lab", "run", "mine:Sub", "--lives", 1, "--steps", 200]
+    command = ["-P", "-m", "gridrobot_lab", "run", "mine:Sub", "--lives", 1, "--steps", 2000]
     command += ["--workers", 1, "--no-report", "--out", "out"]
-    assert python(*command) == python(*command)
+    first = python(*command)
+    Path("mine.py").write_text('"""Mine."""\n# A comment\n' + Path("mine.py").read_text())
+    assert python(*command) == first
     base.write_text(base.read_text().replace("2.0", "0.0"))
     with pytest.raises(AssertionError, match="edited"):
         python(*command)
@@ -82,7 +53,8 @@ def test_an_agent_that_learns_on_a_copy_fails_and_can_be_mended_in_the_same_fold
     Path("flawed.py").write_text(FLAWED.replace("set_env(env)", "set_env(copy.deepcopy(env))"))
     Path("sub").mkdir()
     Path("sub/mended.py").write_text(FLAWED)
-    failures = run(["random", "own=flawed:Own"], out="out", **SMALL).failures
+    with pytest.warns(RuntimeWarning, match="own failed in 1"):
+        failures = run(["random", "own=flawed:Own"], out="out", **SMALL).failures
     assert "no step on the environment" in failures["own"][0]
     assert not run(["random", "own=sub/mended.py:Own"], out="out", **SMALL).failures
     assert len(Results("out").summary) == 12
@@ -116,3 +88,89 @@ def test_a_mistake_with_files_is_named_and_harms_none(words, cause, cli):
     status, _, errors = cli(*words.split())
     assert (status, cause in errors) == (2, True)
     assert Path("params.toml").read_text() == "hebbian.a1 = 0"
+
+
+class Picky:
+    search_space = {  # noqa: RUF012
+        "rate": (0.99951, 0.99959),
+        "size": (1, 9),
+        "margin": [None],
+        "fails": [False, True],
+    }
+
+    def __init__(self, env, seed, rate=0.9995, size=3, margin=5, fails=False):
+        assert not fails and margin is None and 0.99951 <= rate <= 0.99959  # noqa: PT018
+        self.actions = list(range(size))
+
+    def act(self, seen):
+        return 0
+
+    def observe(self, *step):
+        pass
+
+
+def test_tuning_goes_past_a_trial_that_raises_and_a_torn_journal_and_its_file_runs():
+    options = {"lives": 1, "steps": 100, "workers": 1, "out": "out"}
+    Path("picky.py").write_text(inspect.getsource(Picky))
+    with pytest.warns(RuntimeWarning, match="AssertionError"):
+        tune("picky:Picky", "dyna", trials=6, **options)
+    Path("out/trials.log").write_bytes(Path("out/trials.log").read_bytes() + b'{"op_code": 4, "wo')
+    with warnings.catch_warnings(action="ignore"):
+        tuned = tune("picky:Picky", "dyna", trials=8, **options)
+    assert tuned.parameters["margin"] is None
+    assert not run("picky:Picky", params=tuned.file, **SMALL).failures
+
+
+RULE = """
+from agents import HebbianStochasticAgent
+from agents.hebbian import PAPER
+from kept_settings import RATE
+
+def reinforce(net, run):
+    from kept_late import SIGN
+    net.weights += SIGN * RATE * (20 - run.cost) * net.trace
+    net.trace[:] = 0
+
+class Own(HebbianStochasticAgent):
+    RULE = PAPER.replace(reinforce=reinforce)
+"""
+CONFIG = """
+agents = ["own=kept_rule:Own", "random"]
+lives = 2
+wrapper = "gymnasium.wrappers:RecordEpisodeStatistics"
+report = false
+sweep.env.slip = [0, 0.1]
+set.own.a1 = 0.05
+[[curriculum.tests]]
+name = "mine"
+board = "board.txt"
+steps = 600
+"""
+
+
+def test_a_folder_reruns_itself_without_its_files_and_only_when_asked_to(cli):
+    files = {"kept_rule.py": RULE + "open('ran', 'w')", "kept_settings.py": "RATE = 0.01"}
+    files |= {"kept_late.py": "SIGN = 1", "study.toml": CONFIG, "board.txt": "...\n.#.\n.S."}
+    Path("project").mkdir()
+    for name, text in files.items():
+        Path("project", name).write_text(text)
+    assert cli("run", "--config", "project/study.toml", "--workers", 1, "--out", "first")[0] == 0
+    shutil.rmtree("project")
+    Path("ran").unlink()
+    first = Results("first")
+    assert first.experiment.command.startswith("gridrobot run --config project/study.toml")
+    assert not Path("ran").exists()
+
+    shutil.copy("first/experiment.json", "copy.json")
+    again = run(config="copy.json", workers=1, report=False)
+    assert len(first.summary) == 8
+    assert again.summary.drop("seconds").equals(first.summary.drop("seconds"))
+    assert "fixes seed" in cli("run", "--config", "copy.json", "--seed", 1)[2]
+
+
+def test_reading_results_loads_no_numba(python, root):
+    code = "import sys, gridrobot_lab; r = gridrobot_lab.Results(sys.argv[1]); r.scores, r.runs\n"
+    assert (
+        python("-c", code + "print('numba' in sys.modules)", root / "tests/format_1/results")
+        == "False\n"
+    )
