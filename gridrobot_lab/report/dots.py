@@ -37,7 +37,7 @@ def dots(
     for axes, panel in zip(grid, panels, strict=True):
         for row, (value, low, high), look in panel.dots:
             axes.plot([low, high], [row, row], color=look["color"], linewidth=1.2, clip_on=False)
-            axes.plot(value, row, clip_on=False, **look | {"linestyle": ""})
+            axes.plot(value, row, clip_on=False, **look)
         if panel.mark is not None:
             axes.axvline(panel.mark, color="0.45", linewidth=0.8, linestyle=":")
         values = np.array([v for _, found, _ in panel.dots for v in found] + [panel.mark], float)

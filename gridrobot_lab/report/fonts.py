@@ -26,7 +26,7 @@ def _light_font() -> Path | None:
     """Made once, and kept in matplotlib's cache. None if that cannot be written."""
     path = Path(matplotlib.get_cachedir(), f"gridrobot-sans-{matplotlib.__version__}.ttf")
     if not path.exists():
-        from fontTools import subset, ttLib
+        from fontTools import subset, ttLib  # type: ignore[import-untyped]
 
         options = subset.Options(legacy_kern=True, glyph_names=True, name_IDs=["*"])
         options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]

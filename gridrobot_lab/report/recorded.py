@@ -70,7 +70,7 @@ def _draw(name: str, steps: Any, entries: list[str], values: Any, between: list[
     values = np.where(np.isfinite(values), values, np.nan)
     chosen = sorted(np.argsort(-np.ptp(np.nan_to_num(values), axis=1), kind="stable")[:_LINES])
     # Grey, as colours stand for agents.
-    looks = [style.line(i) | {"color": ("0.1", "0.5")[i % 2]} for i in range(len(chosen))]
+    looks: list[Any] = [style.line(i) | {"color": f"0.{1 + i % 2 * 4}"} for i in range(len(chosen))]
     key = {entries[entry]: look for entry, look in zip(chosen, looks, strict=True)}
     titles = ["Those that change most", "All"] if len(entries) > _LINES else [name]
     figure, grid = style.grid(titles, 2.1, key if entries[1:] else None, left=0.65, gap=0.75)

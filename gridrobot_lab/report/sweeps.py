@@ -96,7 +96,8 @@ def _draw(
             shift = 0.035 * (index - (len(names) - 1) / 2)  # so that bars do not hide each other
             dots = sorted(lines[name], key=lambda dot: dot[0])
             along, scores = [dot[0] + shift for dot in dots], [dot[1].value for dot in dots]
-            axes.plot(along, scores, linewidth=1.1, **looks[name] | {"marker": ""})
+            bare: Style = looks[name] | {"marker": ""}
+            axes.plot(along, scores, linewidth=1.1, **bare)
             for x, (_, (score, low, high), look) in zip(along, dots, strict=True):
                 axes.plot([x, x], [low, high], color=look["color"], linewidth=1)
                 axes.plot(x, score, **look)

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 from agents.perceptron.simulation import log_spaced
+from gridrobot_lab.experiment.workers import Workers
 from gridrobot_lab.studies.perceptron import claims, lives, measures, report, study
 from gridrobot_lab.studies.perceptron.plan import Condition, Plan
-from gridrobot_lab.experiment.workers import Workers
 
 PERIODS = np.array(log_spaced(400_000))
 
@@ -41,19 +41,22 @@ def test_stalled_late_and_relapsed_lives_are_counted_but_get_no_exponent():
 
 
 def test_verdicts_and_the_csv_follow_the_curves():
-    plan = Plan()
-    found = {
-        cell: made_up(cell, power_law(paper.exponent, np.array(log_spaced(cell.periods))))
-        for cell, paper in plan.table.items()
-    }
-    assert {each.verdict for each in claims.on_table(plan, found)} == {"holds"}
+    def steady(cell, exponent):
+        return made_up(cell, *[power_law(exponent, np.array(log_spaced(cell.periods)))] * 8)
 
-    found[plan.cell(100, 5)] = made_up(plan.cell(100, 5), power_law(0.51))
+    plan = Plan()
+    found = {cell: steady(cell, paper.exponent) for cell, paper in plan.table.items()}
+    assert {each.verdict for each in claims.on_table(plan, found)} == {"yes"}
+
+    found[plan.cell(100, 5)] = steady(plan.cell(100, 5), 0.51)
+    stalled = np.full(len(PERIODS), 0.45)
+    found[plan.cell(50, 5)] = made_up(plan.cell(50, 5), *[power_law(0.42)] * 2, *[stalled] * 6)
     for inputs in (200, 300):
-        found[plan.tuned(inputs)] = made_up(plan.tuned(inputs), np.full(len(PERIODS), 0.45))
+        found[plan.tuned(inputs)] = made_up(plan.tuned(inputs), *[stalled] * 8)
     verdicts = claims.on_table(plan, found)
-    assert [each.verdict for each in verdicts] == ["holds in part", "holds", "holds", "fails"]
-    assert "N = 100, L = 5: 0.51, not 0.43" in verdicts[0].evidence
+    assert [each.verdict for each in verdicts] == ["in part", "undecided", "yes", "no"]
+    assert "N = 100, L = 5: 0.51 [0.51, 0.51] (8 of 8 lives), against 0.43" in verdicts[0].evidence
+    assert "0.42 (2 of 8 lives)" in verdicts[1].evidence
     rows = report.exponents_table(plan, found).rows()
     assert (100, 5, False, 400_000, 0.51, 1.0) in rows
     assert (300, 15, True, 400_000, None, 0.0) in rows
@@ -90,9 +93,10 @@ def test_a_life_depends_on_neither_the_number_of_lives_nor_the_workers(tmp_path)
 def test_the_whole_study_then_its_table_from_the_same_folder(tmp_path, monkeypatch):
     settings = {"lives": 2, "workers": 1, "out": tmp_path, "periods": 20_000}
     monkeypatch.setattr("gridrobot_lab.studies.perceptron.plan.TESTS", 200)
-    monkeypatch.setattr("gridrobot_lab.report.page._DPI", 40)
+    monkeypatch.setattr("gridrobot_lab.report.style.DPI", 40)
     page = html.unescape(study(**settings).read_text(encoding="utf-8"))
-    assert page.count("<img") == len(list(tmp_path.glob("figures/*.pdf"))) == 10
+    assert page.count("<img") == len(list(tmp_path.glob("figures/*.pdf"))) == 12
+    assert "Verdicts on 16 claims: 16 undecided." in page
     assert "No convergence for a1 = 0" in page
     assert "the paper's exponents are for 400,000" in page
     table = pl.read_csv(tmp_path / "exponents.csv")

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from gridrobot_env import make_board
 from gridrobot_env.runlog import Trail
 from gridrobot_lab.studies.robot import variations
 from gridrobot_lab.studies.robot.features import late_paths, side_taken
+from gridrobot_lab.studies.robot.trials import lower
 
 
 def test_late_paths_counts_paths_and_lapses():
@@ -23,10 +25,24 @@ def test_the_side_is_where_a_path_first_strays(moves, side):
     assert side_taken(Trail(0, bytes(moves)), make_board("open")) == side
 
 
-def test_the_study_measures_the_features_and_says_what_does_not_show(cli, monkeypatch):
+def test_a_comparison_tells_no_from_undecided():
+    low, high = np.arange(10.0), np.arange(10.0) + 20
+    assert lower([(low, high), (high, low), (low, low + 1)]) == ["yes", "no", "undecided"]
+    assert lower([(low[:4], high[:4])]) == ["undecided"]
+
+
+def test_the_study_measures_the_features_and_gives_no_verdict_from_three_lives(cli, monkeypatch):
     monkeypatch.setitem(variations._SETTINGS, "history", (1, 5))  # each length compiles anew
+    monkeypatch.setattr(variations, "_A1", (0.003, 0.03))
+    monkeypatch.setattr(variations, "_A2", (1e-4, 0.01))
+    monkeypatch.setattr("gridrobot_lab.report.style.DPI", 40)
     assert cli("study", "robot", "--lives", 3, "--workers", 1, "--out", "out")[0] == 0
-    assert "not shown" in Path("out/report.html").read_text(encoding="utf-8")
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    claims = page.partition('id="claims"')[2].partition("</table>")[0]
+    assert set(re.findall('class="verdict (.*?)"', claims)) == {"undecided"}
+    pictures = re.findall('href="#(.*?)"', claims)
+    assert len(pictures) == claims.count("<tr>") - 1
+    assert all(f'<figure id="{name}"' in page for name in pictures)
     measures = pl.read_csv("out/measures.csv").filter(agent="hebbian")
     score = dict(measures.select("measure", "value").iter_rows())
     assert score["score, whole rule"] < 2 < score["score, no reinforcement"]

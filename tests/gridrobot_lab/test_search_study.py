@@ -4,14 +4,17 @@ import json
 import math
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pytest
 
 import curricula
-from gridrobot_lab.studies.search.lives import PLAIN, Method, climb, ladder_of
+from gridrobot_lab.studies.search.claims import _writing
+from gridrobot_lab.studies.search.lives import PLAIN, History, Method, climb, ladder_of
 
 
-def test_the_study_writes_its_report_and_owns_up_to_claims_that_fail(cli):
+def test_the_study_writes_its_report_and_gives_no_verdict_from_one_life(cli):
     command = ("study", "search", "--lives", 1, "--scale", 0.001, "--workers", 1, "--out", "out")
     assert cli(*command)[0] == 0
     page = Path("out/report.html").read_text()
@@ -19,7 +22,20 @@ def test_the_study_writes_its_report_and_owns_up_to_claims_that_fail(cli):
     assert page.count("<img") == 6
     assert len(list(Path("out/figures").glob("*.png"))) == 6
     claims = json.loads(Path("out/claims.json").read_text())
-    assert not claims[0]["holds"]  # 4,000 steps are too few for the labyrinth
+    assert "no program" in claims[0]["ours"]  # 4,000 steps are too few for the labyrinth
+    assert {(each["verdict"], each["holds"]) for each in claims} == {("undecided", False)}
+    assert "6 undecided" in page
+
+
+@pytest.mark.parametrize(
+    ("gains", "verdict"), [((12, 20), "yes"), ((2, 8), "no"), ((8, 20), "undecided")]
+)
+def test_a_verdict_follows_the_interval_and_not_the_median(gains, verdict):
+    def lives(payoffs):
+        return [History([], [], 0, payoff, [], "") for payoff in payoffs]
+
+    found = SimpleNamespace(writing={True: lives(np.linspace(*gains, 6)), False: lives([1] * 6)})
+    assert _writing(found).given(6).verdict == verdict
 
 
 def test_a_mistake_gets_one_line(cli):
