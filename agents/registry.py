@@ -56,10 +56,13 @@ AGENTS = {
     "wall-follower": Entry("baselines.fixed:WallFollowerAgent", "a reflex; does not learn"),
     "random": Entry("baselines.fixed:RandomAgent", "a random walk; does not learn"),
     "ppo": Entry("baselines.deep:PPOAgent", "Stable-Baselines3's PPO", "tuned", compiled=False),
-    "a2c": Entry("baselines.deep:A2CAgent", "Stable-Baselines3's A2C", compiled=False),
-    "dqn": Entry("baselines.deep:DQNAgent", "Stable-Baselines3's DQN", compiled=False),
+    "a2c": Entry("baselines.deep:A2CAgent", "Stable-Baselines3's A2C", "tuned", compiled=False),
+    "dqn": Entry("baselines.deep:DQNAgent", "Stable-Baselines3's DQN", "tuned", compiled=False),
     "recurrent-ppo": Entry(
-        "baselines.deep:RecurrentPPOAgent", "sb3-contrib's PPO with an LSTM", compiled=False
+        "baselines.deep:RecurrentPPOAgent",
+        "sb3-contrib's PPO with an LSTM",
+        "tuned",
+        compiled=False,
     ),
 }
 

@@ -1,8 +1,8 @@
 """The manual's comparisons of agents. Needs the extra `baselines` and some hours of one core.
 
-    python benchmarks/comparison.py FOLDER [WORKERS] [PART...]
+    python benchmarks/comparison.py FOLDER [WORKERS] [PART or AGENT ...]
 
-The same folder resumes. Seeds 1 to 10 of `generated` and 1 to 100 of `varied` were not tuned on.
+The same folder resumes. Seeds 1 to 20 of `generated` and 1 to 100 of `varied` were not tuned on.
 """
 
 import sys
@@ -13,15 +13,22 @@ import numpy as np
 from timing import heading, row
 
 import gridrobot_lab
-from gridrobot_lab.results.statistics import estimate
+from gridrobot_lab.results.statistics import mean, share
 from gridrobot_lab.tuning import FIRST_SEED
 
-COMPILED = ["hebbian-adaptive", "hebbian", "reinforce", "hill-climbing", "situation-memory"]
-COMPILED += ["q-learning", "wall-follower", "random"]
-UNTUNED = ["a2c", "dqn", "recurrent-ppo"]
+HEBBIAN = ["hebbian-memory", "hebbian-adaptive", "hebbian"]
+COMPILED = [*HEBBIAN, "reinforce", "hill-climbing", "situation-memory", "q-learning"]
+COMPILED += ["wall-follower", "random"]
+DEEP = ["ppo", "a2c", "dqn", "recurrent-ppo"]
+LIVES, DEEP_LIVES = 1000, 20
 ADAPTIVE_CONTROLS = ({"use_bumped": False}, {"persistence": 0})
-# PPO's defaults were tuned for another network and reward, so each control gets a grid.
+# PPO's defaults were tuned for another network and reward. The part `ppo_grids` chose these values.
 PPO_CONTROLS = (
+    {"env.senses": "walls+move"},
+    {"env.bump_penalty": 0.03},
+    {"layers": 0, "learning_rate": 0.03, "weight_decay": 0.25},
+)
+PPO_GRIDS = (
     [{"env.bump_penalty": penalty} for penalty in (0.003, 0.01, 0.03)],
     [
         {"layers": 0, "learning_rate": rate, "weight_decay": decay}
@@ -29,11 +36,13 @@ PPO_CONTROLS = (
         for decay in (0.01, 0.05, 0.25)
     ],
 )
-COLUMNS = {
-    "Mean score": ("score", lambda values: values.mean(axis=1), ".3f"),
-    "Tests passed": ("passed", lambda values: values.mean(axis=1), ".1%"),
-    "Lives passing all": ("passed", lambda values: values.all(axis=1), ".1%"),
-    "Steps to pass": ("steps_to_pass", lambda values: values.sum(axis=1), ",.0f"),
+COLUMNS: dict[str, Any] = {
+    "Mean score": ("score", lambda values: values.mean(axis=1), mean, ".2f"),
+    "Tests passed": ("passed", lambda values: values.mean(axis=1), share, ".1%"),
+    "First four": ("passed", lambda values: values[:, :4].mean(axis=1), share, ".0%"),
+    "Lives passing all": ("passed", lambda values: values.all(axis=1), share, ".1%"),
+    "Steps to pass": ("steps_to_pass", lambda values: values.sum(axis=1), mean, ",.0f"),
+    "Seconds": ("seconds", lambda values: values.sum(axis=1), np.median, ".2g"),
 }
 
 
@@ -54,73 +63,74 @@ def measure(
         )
         if results.failures:
             sys.exit(str(results.failures))
-        for column, (key, of_life, _) in COLUMNS.items():
+        for column, (key, of_life, *_) in COLUMNS.items():
             each = of_life(results.array(results.experiment.variants[0], key))
             found[column] += [np.mean(each)] if len(names) > 1 else list(each)
     return found
 
 
-def report(agent: str, names: list[str], lives: int, values: Any = (), **options: Any) -> None:
+def report(agent: str, names: list[str], values: Any = (), **options: Any) -> None:
+    if ONLY and agent not in ONLY:
+        return
+    lives = (DEEP_LIVES if agent in DEEP else LIVES) // len(names)
     found = measure(agent, names, lives, values, **options)
-    cells = (format(estimate(found[column]), spec) for column, (*_, spec) in COLUMNS.items())
+    cells = (format(over(found[column]), spec) for column, (*_, over, spec) in COLUMNS.items())
     row(labelled(agent, values), f"{lives * len(names):,}", *cells)
 
 
 def six_tests() -> None:
-    for agent in COMPILED:
-        report(agent, ["six-tests"], 1000)
-    report("ppo", ["six-tests"], 20)
-
-
-def untuned() -> None:
-    for agent in UNTUNED:
-        report(agent, ["six-tests"], 4)
+    for agent in (*COMPILED, *DEEP):
+        report(agent, ["six-tests"])
 
 
 def short_budget() -> None:
-    for agent in COMPILED[:3]:
-        report(agent, ["six-tests"], 1000, steps=5000)
-    report("ppo", ["six-tests"], 20, steps=5000)
+    for agent in (*COMPILED[:4], "ppo"):
+        report(agent, ["six-tests"], steps=5000)
 
 
 def generated() -> None:
-    names = [f"generated:{seed}" for seed in range(1, 11)]
-    for agent in COMPILED[:3]:
-        report(agent, names, 100)
-    report("ppo", names, 2)
+    for agent in (*COMPILED[:4], "ppo"):
+        report(agent, [f"generated:{seed}" for seed in range(1, 21)])
 
 
 def varied() -> None:
-    for agent in COMPILED[:3]:
-        report(agent, [f"varied:{seed}" for seed in range(1, 101)], 10)
+    for agent in COMPILED[:4]:
+        report(agent, [f"varied:{seed}" for seed in range(1, 101)])
 
 
 def hard_tests() -> None:
-    for agent in COMPILED:
-        report(agent, ["hard-tests"], 1000)
-    report("ppo", ["hard-tests"], 10)
+    for agent in (*COMPILED, "ppo", "recurrent-ppo"):
+        report(agent, ["hard-tests"])
 
 
-def stack() -> None:
-    for agent in COMPILED[:2]:
-        for runs in (10, 100):
-            report(agent, ["six-tests"], 1000, {"stack": True, "stack_runs": runs})
+def memory() -> None:
+    for agent in (*COMPILED[:4], "q-learning", "ppo", "recurrent-ppo"):
+        report(agent, ["memory"])
 
 
 def controls() -> None:
     for values in ADAPTIVE_CONTROLS:
-        report("hebbian-adaptive", ["six-tests"], 1000, values)
+        report("hebbian-adaptive", ["six-tests"], values)
+    for values in PPO_CONTROLS:
+        report("ppo", ["six-tests"], values)
+    for agent in HEBBIAN[1:]:
+        for runs in (10, 100):
+            report(agent, ["six-tests"], {"stack": True, "stack_runs": runs})
+
+
+def ppo_grids() -> None:
     tuning = [f"generated:{FIRST_SEED + number}" for number in range(4)]
-    for grid in PPO_CONTROLS:
-        best = min(grid, key=lambda values: sum(measure("ppo", tuning, 1, values)["Mean score"]))
-        report("ppo", ["six-tests"], 20, best)
+    for grid in PPO_GRIDS:
+        print(min(grid, key=lambda values: sum(measure("ppo", tuning, 1, values)["Mean score"])))
 
 
 if __name__ == "__main__":
     FOLDER = Path(sys.argv[1] if sys.argv[1:] else "results/comparison")
     OPTIONS = {"workers": int(sys.argv[2]) if sys.argv[2:] else None, "report": False, "seed": 1}
-    for part in (six_tests, short_budget, generated, varied, hard_tests, controls, stack, untuned):
-        if part.__name__ in sys.argv[3:] or not sys.argv[3:]:
-            print(f"\n## {part.__name__}")
-            heading("Agent", "Lives", *COLUMNS)
-            part()
+    ONLY = set(sys.argv[3:]) & {*COMPILED, *DEEP}
+    parts = (six_tests, short_budget, generated, varied, hard_tests, memory, controls)
+    chosen = [part for part in (*parts, ppo_grids) if part.__name__ in sys.argv[3:]]
+    for part in chosen or parts:
+        print(f"\n## {part.__name__}")
+        heading("Agent", "Lives", *COLUMNS)
+        part()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import curricula
-from agents.registry import AGENTS, agent_class
+from agents.registry import AGENTS, agent_class, parameters_class
 from curricula import Curriculum
 from curricula.reader import from_document
 from gridrobot_env.boards.catalogue import located
@@ -85,6 +85,13 @@ def again(stored: Experiment, objects: Mapping[str, Any], request: Request) -> E
     for variant in stored.variants:
         names = [variant.agent] * (variant.agent not in AGENTS) + variant.wrappers
         own = {name: objects[name] if name in objects else agent_class(name) for name in names}
+        if variant.agent in AGENTS:
+            typed = parameters_class(variant.agent, agent_class(variant.agent))
+            if typed is None or typed.model_fields.keys() != variant.parameters.keys():
+                raise InputError(
+                    f"{variant.agent} has changed since GridRobot {stored.versions['gridrobot']}: "
+                    "rerun this experiment with that version"
+                )
         lives = whole("lives", request.get("lives", variant.lives), 1, MAX_LIVES)
         variants.append(replace(variant, lives=lives, objects=own))
     return replace(stored, variants=variants)

@@ -1,5 +1,6 @@
 """Running an experiment, or what is left of it."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -98,7 +99,8 @@ def run(
         _rehearse(experiment)
         if pool.is_cluster:
             user_code.send_by_value([o for v in experiment.variants for o in v.objects.values()])
-        name = "-".join(variant.slug for variant in experiment.variants[:3])
+        labels = dict.fromkeys(v.label.rpartition(":")[2] for v in experiment.variants)
+        name = re.sub(r"[^A-Za-z0-9]+", "-", "-".join(list(labels)[:3]))[:60]
         with disk.claim(request.get("out") or disk.new_folder(name), "experiment.json") as folder:
             running = _Run(folder, experiment, pool, wanted["progress"])
             running.finish()

@@ -66,8 +66,7 @@ class DeepAgent:
     @property
     def overshoot(self) -> int:
         """The most steps by which `learn` can pass its budget."""
-        values = dict(self.parameters)
-        return int(values["n_envs"] * values.get("n_steps", values.get("train_freq")))
+        return int(self.parameters.n_envs * getattr(self.parameters, self.parameters.rollout))
 
     @contextmanager
     def _drawing_from(self, streams: GlobalStreams) -> Iterator[None]:
@@ -292,4 +291,6 @@ class RecurrentPPOAgent(DeepAgent):
     ALGORITHM = ("sb3_contrib", "RecurrentPPO")
 
     def _policy(self) -> Any:
-        return "MlpLstmPolicy"
+        from agents.baselines.deep_lstm import WholeSequencePolicy
+
+        return WholeSequencePolicy

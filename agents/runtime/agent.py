@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from agents.parameters import CARRIED, LEARNED, SCRATCH, Parameters
 from agents.rule import GREEDY, LEARNING, SAMPLED, Rule
+from agents.runtime.compilation import why_not_compiled
 from agents.runtime.interface import (
     Env,
     Interface,
@@ -212,7 +213,8 @@ class RuleAgent:
             if self.rule.built_in:
                 raise
             advice = "; without jit=True it runs as Python" * self.rule.jit
-            raise InputError(f"Numba cannot compile this rule{advice}.\n{error}") from None
+            cause = why_not_compiled(self.rule, self.mind, error)
+            raise InputError(f"Numba cannot compile this rule{advice}.\n{cause}") from None
 
     def learn(
         self,

@@ -5,6 +5,7 @@ any of those, and `compile_afresh` reuses no compiled helper.
 """
 
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -12,8 +13,10 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import is_jitted
 
+from agents.rule import Rule, Run
 from gridrobot_env.support.checks import InputError
 from gridrobot_env.support.jit import is_jitable
 
@@ -71,6 +74,22 @@ def compile_afresh(function: Callable[..., Any]) -> Any:
     if not (is_jitable(function) or _to_compile(function)):
         raise InputError(f"jit=True needs plain functions, not {function!r}")
     return _compiled(function, None, {})
+
+
+def why_not_compiled(rule: Rule, mind: Any, error: Exception) -> str:
+    """Numba's complaint about the first function that fails alone, without the loops round it."""
+    record = numba.typeof(mind)
+    inputs, run = record.typeof("inputs"), numba.typeof(Run(0.0, 0.0, False, 0))
+    step = (inputs, numba.int64, numba.boolean, numba.float64)
+    for function, rest in zip(rule.functions, ((inputs,), step, (run,)), strict=True):
+        try:
+            if not is_jitable(function):
+                compile_afresh(function).compile((record, *rest))
+        except (NumbaError, UnsupportedBytecodeError) as own:
+            error = own
+            break
+    text = re.sub(r"Record\(\w+\[type=.*?;(True|False)\)", "mind", str(error))
+    return re.sub(r"Failed in nopython mode pipeline.*\n", "", text)
 
 
 def _compiled(value: Any, reader: CodeType | None, done: dict[Any, Any]) -> Any:
