@@ -141,11 +141,12 @@ def softmax_winner(mind: Mind, potentials: Vector, noise: float) -> int:
     left = uniform(mind)
     if total == 1:
         return best
-    for action in range(len(potentials)):
-        potentials[action] /= total
     if mind.mode != GREEDY:
         for action in range(len(potentials)):
-            left -= potentials[action]
+            left -= potentials[action] / total
             if left < 0:
-                return action
+                best = action
+                break
+    for action in range(len(potentials)):
+        potentials[action] /= total
     return best

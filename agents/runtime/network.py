@@ -8,8 +8,10 @@ from pydantic import Field
 from agents.parameters import Rate, State, learned, scratch
 from agents.rule import Integers, Matrix, Mind, Vector
 from agents.runtime.coding import Coding
-from agents.runtime.vectors import check_lengths, dense_inputs
+from agents.runtime.vectors import check_lengths, dense_inputs, lowest_bit, sounding
 from gridrobot_env.support.jit import jitable
+
+_WORD = 60  # inputs whose bits fit one integer
 
 
 class CodedLayer(Coding):
@@ -44,29 +46,52 @@ class Layer(Mind):
 
 
 @jitable
-def excite(net: Layer, weights: Matrix, inputs: Vector) -> None:
-    """Set the motor neurons' potentials, and list the inputs that are not silent.
+def recode(net: Layer, inputs: Vector) -> None:
+    """List the inputs that are not silent.
 
     The first `count` of `active` are their indices, and of `activity` their values. The constant
     input comes last.
     """
+    check_lengths(inputs, net.gains)
+    count, dense = 0, dense_inputs(net)
+    whole = dense - dense % 4
+    for first in range(0, whole, _WORD):
+        bits = 0
+        for offset in range(0, min(_WORD, whole - first), 4):
+            bits |= sounding(net.gains, inputs, net.shifts, first + offset) << offset
+        while bits:
+            count = _list(net, inputs, first + lowest_bit(bits), count)
+            bits &= bits - 1
+    for index in range(whole, dense):
+        if _coded(net, inputs, index) != 0:
+            count = _list(net, inputs, index, count)
+    if len(net.places) and _coded(net, inputs, net.place) != 0:
+        count = _list(net, inputs, net.place, count)
+    net.count = _list(net, inputs, len(inputs) - 1, count)
+
+
+@jitable
+def _coded(net: Layer, inputs: Vector, index: int) -> float:
+    return float(net.gains[index] * inputs[index] + net.shifts[index])
+
+
+@jitable
+def _list(net: Layer, inputs: Vector, index: int, count: int) -> int:
+    net.active[count], net.activity[count] = index, _coded(net, inputs, index)
+    return count + 1
+
+
+@jitable
+def excite(net: Layer, weights: Matrix, inputs: Vector) -> None:
+    """`recode`, and set the motor neurons' potentials."""
     check_lengths(weights, net.potentials)
     check_lengths(weights[0], net.gains)
-    check_lengths(inputs, net.gains)
-    count, dense, last = 0, dense_inputs(net), len(inputs) - 1
+    recode(net, inputs)
     for action in range(len(weights)):
-        net.potentials[action] = 0
-    for entry in range(dense + 1 + (len(net.places) > 0)):
-        index = entry
-        if len(net.places) and entry >= dense:
-            index = net.place if entry == dense else last
-        value = net.gains[index] * inputs[index] + net.shifts[index]
-        if value != 0 or index == last:
-            net.active[count], net.activity[count] = index, value
-            count += 1
-            for action in range(len(weights)):
-                net.potentials[action] += weights[action, index] * value
-    net.count = count
+        potential = 0.0
+        for entry in range(net.count):
+            potential += weights[action, net.active[entry]] * net.activity[entry]
+        net.potentials[action] = potential
 
 
 @jitable

@@ -36,6 +36,17 @@ def add_scaled(target: Vector, factor: float, source: Vector) -> None:
     target += factor * source
 
 
+def sounding(gains: Vector, inputs: Vector, shifts: Vector, first: int) -> int:
+    """A bit for each of four inputs from `first` on, set if `gain * input + shift` is not 0."""
+    values = (gains[i] * inputs[i] + shifts[i] for i in range(first, first + 4))
+    return sum(1 << lane for lane, value in enumerate(values) if value)
+
+
+def lowest_bit(bits: int) -> int:
+    """The position of the lowest bit that is set."""
+    return (bits & -bits).bit_length() - 1
+
+
 @jitable
 def dense_inputs(mind: Mind) -> int:
     """How many inputs come before the one-hot ones and the constant."""
@@ -134,6 +145,44 @@ def _add_four(typing: Any, target: Any, factor: Any, source: Any, index: Any) ->
 
 def _plain(*arrays: Any) -> bool:
     return all(a.dtype == types.float64 and a.ndim == 1 and a.layout == "C" for a in arrays)
+
+
+@intrinsic
+def _sounding(typing: Any, gains: Any, inputs: Any, shifts: Any, first: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        gain, given, shift = (
+            builder.load(_block(context, builder, signature.args[i], values[i], values[3]), align=8)
+            for i in range(3)
+        )
+        coded = builder.fadd(builder.fmul(gain, given), shift)
+        flags = builder.fcmp_unordered("!=", coded, _LANES(None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(4)), ir.IntType(64))
+
+    return types.int64(gains, inputs, shifts, types.intp), build
+
+
+@compiled_as(sounding)
+def _compiled_sounding(gains: Vector, inputs: Vector, shifts: Vector, first: int) -> Any:
+    def block(gains: Vector, inputs: Vector, shifts: Vector, first: int) -> int:
+        return int(_sounding(gains, inputs, shifts, first))
+
+    return block if _plain(gains, inputs, shifts) else None
+
+
+@intrinsic
+def _trailing_zeros(typing: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return bits(bits), build
+
+
+@compiled_as(lowest_bit)
+def _compiled_lowest_bit(bits: int) -> Callable[..., int]:
+    def instruction(bits: int) -> int:
+        return int(_trailing_zeros(bits))
+
+    return instruction
 
 
 @compiled_as(dot)
