@@ -29,7 +29,13 @@ AGENTS = {
     "hebbian-adaptive": Entry(
         "hebbian.agent:HebbianStochasticAgent",
         "a local rule that sets its own margin",
-        "tuned; its form and ranges were designed on generated boards too",
+        "designed and tuned on generated boards and on outside tasks",
+        rule=True,
+    ),
+    "hebbian-memory": Entry(
+        "hebbian.agent:HebbianStochasticAgent",
+        "the same plasticity, with place cells and cue cells",
+        "designed and tuned on generated boards",
         rule=True,
     ),
     "levin": Entry("search.levin_agent:LevinAgent", "Levin search for a program"),

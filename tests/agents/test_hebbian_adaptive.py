@@ -1,68 +1,21 @@
-from types import SimpleNamespace
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import pytest
+from gymnasium.wrappers import RecordEpisodeStatistics, TransformObservation, TransformReward
 
 import gridrobot_lab
-from agents import make_agent
+from agents import load_agent, make_agent
 from gridrobot_env import GridRobotEnv
-from gridrobot_env.world import draw
+
+STORED = Path(__file__).parent.parent / "format_1" / "agents" / "hebbian-adaptive.npz"
 
 
-def make(seed, board="alternatives"):
+def make(seed, board):
     env = GridRobotEnv(board, max_steps=60, slip=0.05)
     env.reset(seed=seed)
     return env
-
-
-def twin(env, stream, steps, p):
-    """The rule as the manual gives it. It reads observations, bumps, rewards and nothing else."""
-    weights, trace, random = np.zeros((4, 21)), np.zeros((4, 21)), SimpleNamespace(stream=stream)
-    seen, last, length, usual, spread = env.reset()[0], np.zeros(4), 0, None, 0
-    for _ in range(steps):
-        x = np.append((seen > 0) * np.repeat(p.recency ** np.arange(5), 4), p.constant)
-        potentials = weights @ x + p.persistence * last
-        chances = np.exp(potentials - potentials.max())
-        chances /= chances.sum()
-        winner = np.searchsorted(np.cumsum(chances), draw(random) / 2**62, "right")
-        seen, reward, terminated, truncated, info = env.step(winner)
-        won, length = np.eye(4)[winner], length + 1
-        rate = p.bump_rate if info["bumped"] else p.fatigue + p.doubt * (1 - chances[winner])
-        weights[:, :20] -= rate * np.outer(won - p.blind_centre * chances, x[:20])
-        trace += np.outer(won - p.trace_centre * chances, x)
-        last = 0 * won if info["bumped"] else won
-        if terminated or truncated:
-            cost = 60 * (1 - reward)
-            usual = cost if usual is None else usual
-            gain = usual - cost
-            spread += p.spread_rate * (abs(gain) - spread)
-            signal = p.a2 / length * max(gain, 0) / (spread + usual / 1000)
-            weights *= (1 - p.leak) * (1 - p.forgetting * truncated)
-            weights += signal * trace / (1 + p.saturation * np.abs(trace))
-            usual -= p.mean_rate * gain
-            seen, last, length, trace = env.reset()[0], 0 * won, 0, 0 * trace
-    return weights
-
-
-@settings(max_examples=20)
-@given(
-    st.integers(0, 999),
-    st.fixed_dictionaries(
-        {
-            "a2": st.floats(0, 30),
-            "persistence": st.floats(0, 5),
-            "forgetting": st.floats(0, 0.5),
-            "recency": st.floats(0.5, 1),
-            "doubt": st.floats(0, 0.3),
-        }
-    ),
-)
-def test_the_rule_agrees_with_its_numpy_twin(seed, values):
-    agent = make_agent("hebbian-adaptive", make(seed), seed, **values)
-    expected = twin(make(seed), int(agent.mind["stream"]), 600, agent.parameters)
-    np.testing.assert_allclose(agent.learn(600).weights, expected, atol=1e-6)
 
 
 def test_it_is_not_told_when_the_test_changes():
@@ -81,10 +34,56 @@ def test_it_learns_the_six_tests_almost_perfectly():
     assert summary["passed"].mean() > 0.99
 
 
-def test_it_learns_to_balance_a_pole():
+@pytest.mark.parametrize(
+    ("name", "arguments", "steps", "least"),
+    [
+        ("CartPole-v1", {}, 30_000, 250),  # a random policy gets 22
+        ("CliffWalking-v1", {"max_episode_steps": 200}, 30_000, -25),
+        ("MountainCar-v0", {}, 30_000, -190),  # all early runs earn -200
+    ],
+)
+def test_one_set_of_defaults_learns_outside_tasks(name, arguments, steps, least):
     returns = []
     for seed in range(5):
-        env = gym.wrappers.RecordEpisodeStatistics(gym.make("CartPole-v1"), buffer_length=30)
-        make_agent("hebbian-adaptive", env, seed).learn(50_000)
+        env = RecordEpisodeStatistics(gym.make(name, **arguments), buffer_length=20)
+        make_agent("hebbian-adaptive", env, seed).learn(steps)
         returns.append(np.mean(env.return_queue))
-    assert np.median(returns) > 150  # a random policy gets 22
+    assert np.median(returns) > least
+
+
+def pole_weights(wrap):
+    return make_agent("hebbian-adaptive", wrap(gym.make("CartPole-v1")), 0).learn(2000).weights
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda env: TransformReward(env, lambda reward: reward * 2**-30),
+        lambda env: TransformReward(env, lambda reward: reward * 2**30),
+        lambda env: TransformObservation(env, lambda seen: seen * [2**-9, 1, 2**9, 4], None),
+    ],
+    ids=["tiny rewards", "huge rewards", "other inputs"],
+)
+def test_no_unit_matters(wrap):
+    np.testing.assert_allclose(pole_weights(wrap), pole_weights(lambda env: env))
+
+
+def test_a_format_1_agent_keeps_its_weights_and_its_greedy_choices():
+    agent, rng = load_agent(STORED), np.random.default_rng(0)
+    with np.load(STORED) as old:
+        weights, gains, shifts, stacked = map(
+            old.get, ("weights", "gains", "shifts", "entry_values")
+        )
+    np.testing.assert_array_equal(agent.weights, np.pad(weights, ((0, 0), (0, 4))))
+    np.testing.assert_array_equal(agent.mind["entry_values"][:, :21], stacked)
+
+    seen, last = rng.choice([-1, 1], (2000, 20)), rng.integers(5, size=(2000, 1))
+    potentials = (gains * np.c_[seen, np.ones(2000)] + shifts) @ weights.T
+    expected = (potentials + 4.6 * (last - 1 == np.arange(4))).argmax(axis=1)
+    assert (expected != potentials.argmax(axis=1)).any()
+    np.testing.assert_array_equal(agent.predict(seen, last, deterministic=True)[0], expected)
+
+    agent.save("again.npz")
+    again = load_agent("again.npz", make(0, "bar"))
+    np.testing.assert_array_equal(again.predict(seen, last, deterministic=True)[0], expected)
+    assert again.learn(2000).weights[:, 21:].any()

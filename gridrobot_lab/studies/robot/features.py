@@ -26,7 +26,7 @@ _HOLLOW = {"markerfacecolor": "white"}
 _NUMBERS = "The numbers"
 _NO_BLIND_UPDATE: dict[str, dict[str, Any]] = {
     "hebbian": {"a1": 0},
-    "hebbian-adaptive": {"bump_rate": 0, "fatigue": 0, "doubt": 0},
+    "hebbian-adaptive": {"bump_rate": 0, "fatigue": 0},
     "situation-memory": {"recognise_walls": False},
 }
 

@@ -1,0 +1,185 @@
+"""The adaptive rule's plasticity behind a fixed layer of place cells and cue cells.
+
+The robot adds up its own moves since the run's start, and that sum turns on one place cell. The
+last mark that it stood on, together with the walls round it now, turns on one cue cell. Both need
+the sense `walls`, and are silent without it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from agents.hebbian import plasticity
+from agents.hebbian.plasticity import Plasticity, Signed, excite, sense, turn_on
+from agents.parameters import Positive, Range, Rate, Share, State, carried, learned, scratch
+from agents.rule import Rule, Run, Vector, built_in, softmax_winner
+from agents.runtime.storage import check_range
+from gridrobot_env.support.jit import jitable
+from gridrobot_env.world import DIRECTIONS, MARKS
+
+_SIDES, _MARKS = len(DIRECTIONS), len(MARKS)
+_CUE_CELLS = _MARKS << _SIDES
+# Where `working` holds the sum of moves, the last mark, and the last move if it did not bump.
+# The last two are stored plus 1, so that 0 is none.
+_SUM, _MARK, _HEADING = 1, 2, 3
+
+
+@jitable
+def choose(net: Net, inputs: Vector) -> int:
+    """Moves tend to go on, and hardly ever go straight back."""
+    sense(net, inputs)
+    net.arrival = net.working[_HEADING] - 1 if 0 < net.working[_HEADING] <= len(net.weights) else -1
+    if net.has_map:
+        _remember(net, inputs)
+    excite(net)
+    if net.arrival >= 0:
+        net.potentials[net.arrival] += net.persistence
+        if net.has_map:
+            net.potentials[net.arrival ^ 2] -= net.reversal
+    winner = softmax_winner(net, net.potentials, 1.0)
+    net.working[0] = winner + 1
+    # A frozen agent is told of no bump, so it goes by the wall that it senses.
+    net.working[_HEADING] = 0 if net.has_map and inputs[winner] > 0 else winner + 1
+    return winner
+
+
+@jitable
+def _remember(net: Net, inputs: Vector) -> None:
+    """Turn on a cue cell, if there has been a mark, and last of all the place cell."""
+    for mark in range(_MARKS if net.has_marks else 0):
+        if inputs[net.marks_at + mark] > 0:
+            net.working[_MARK] = mark + 1
+    if 0 < net.working[_MARK] <= _MARKS:
+        cell = net.working[_MARK] - 1
+        for side in range(_SIDES):
+            cell = 2 * cell + (inputs[side] > 0)
+        turn_on(net, _first_place(net) - _CUE_CELLS + cell, net.cue_input)
+    if net.arrival >= 0:
+        along = 1 if net.arrival & 1 else -net.map_side
+        net.working[_SUM] += -along if net.arrival & 2 else along
+    turn_on(net, _place_column(net, net.working[_SUM]), net.place_input)
+
+
+@jitable
+def _first_place(net: Net) -> int:
+    return len(net.inputs) + len(net.potentials) + _CUE_CELLS
+
+
+@jitable
+def _place_column(net: Net, moves: Any) -> Any:
+    """`moves` is `down * map_side + right`. The map wraps round."""
+    return _first_place(net) + moves % (len(net.sizes) - _first_place(net))
+
+
+@jitable
+def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: float) -> None:
+    """A place habituates to the ways in and out that were taken, as in a depth-first search."""
+    if net.has_map:
+        here = net.active[net.count - 1]
+        net.habituation[winner, here] -= net.place_fatigue / net.place_input
+        if net.arrival >= 0:
+            net.habituation[net.arrival ^ 2, here] -= net.entry_fatigue / net.place_input
+        for action in range(len(net.potentials)):
+            net.trace[action, here] *= 1 - net.replacement  # so a loop earns less credit
+        if net.use_bumped:
+            net.working[_HEADING] = 0 if bumped else winner + 1
+    plasticity.blind_update(net, inputs, winner, bumped, reward)
+
+
+@jitable
+def reinforce(net: Net, run: Run) -> None:
+    """What lasts of a failed run's habituation sends the next run to other places."""
+    for entry in range(net.used_count if run.failed else 0):
+        if net.used[entry] >= _first_place(net):
+            for action in range(len(net.potentials)):
+                net.habituation[action, net.used[entry]] *= net.place_kept
+    plasticity.reinforce(net, run)
+
+
+class MemoryParameters(Plasticity):
+    map_side: int = Field(64, ge=2, le=1024, description="the place cells form a square this wide")
+    place_input: Positive = Field(4.52, description="the activity of a place cell")
+    cue_input: Rate = Field(8.63, description="the activity of a cue cell")
+    place_fatigue: Rate = Field(1.21, description="potential lost by a move just made from a place")
+    entry_fatigue: Rate = Field(1.39, description="potential lost by the way back out of a place")
+    place_kept: Rate = Field(0.285, description="multiplies the consolidation of those two")
+    replacement: Share = Field(0.362, description="share of a place's trace lost at a new visit")
+    reversal: Rate = Field(7.31, description="taken off the move straight back")
+    persistence: Rate = Field(5.39, description="added to the last winner, unless it bumped")
+    recency: Share = 0.58
+    constant: Rate = 2.0
+    feedback: Rate = 0.478
+    crowding: Positive = 2.08
+    fatigue: Rate = 0.0427
+    bump_rate: Rate = 0.814
+    bump_kept: Share = 0.445
+    consolidation: Share = 0.749
+    a2: Rate = 0.715
+    mean_rate: Share = 0.158
+    spread_rate: Share = 0.296
+    clip: Rate = 8.11
+    punishment: Rate = 0.337
+    optimism: Signed = -0.411
+    length_power: Share = 0.113
+    saturation: Rate = 0.0
+    size_decay: Share = 0.001
+    size_floor: Positive = 0.038
+    growth: Rate = 0.0
+    forgetting: Share = 0.0682
+    drift: Rate = 0.0
+    patience: Rate = 2.0
+
+    search_space: ClassVar = {
+        "a2": Range(0.1, 1.5, log=True),
+        "persistence": Range(1, 7),
+        "place_input": Range(2, 10, log=True),
+        "place_fatigue": Range(0.5, 6, log=True),
+        "entry_fatigue": Range(0.5, 6, log=True),
+    }
+
+    def cells(self) -> tuple[int, int]:
+        return _CUE_CELLS + self.map_side**2, 2
+
+    def state(self, inputs: int, actions: int) -> State:
+        return {
+            **super().state(inputs, actions),
+            **dict.fromkeys(("has_map", "has_marks"), learned(dtype=bool)),
+            "marks_at": learned(dtype=int),
+            "arrival": scratch(dtype=int),
+            "working": carried(4, dtype=int),
+        }
+
+    def fit_to(self, mind: Any, senses: Any) -> None:
+        super().fit_to(mind, senses)
+        blocks = senses.blocks if senses and mind["actions"] == _SIDES else {}
+        mind["has_map"], mind["has_marks"] = "walls" in blocks, "marks" in blocks
+        mind["marks_at"] = blocks["marks"].first if "marks" in blocks else 0
+
+    def check_loaded(self, mind: Any) -> None:
+        super().check_loaded(mind)
+        observed = len(mind["inputs"]) - 1
+        check_range(mind, "has_map", 0, observed >= _SIDES == mind["actions"])
+        check_range(mind, "marks_at", 0, observed - _MARKS if mind["has_marks"] else 0)
+
+
+def over_board(net: Net, shape: tuple[int, int], start: tuple[int, int]) -> NDArray[np.float64]:
+    """What each cell's place cell adds to the four potentials, for a run from `start`."""
+    down, right = np.indices(shape) - np.reshape(start, (2, 1, 1))
+    columns = _place_column(net, down * net.map_side + right)
+    return np.moveaxis(net.place_input * net.weights[:, columns], 0, -1)
+
+
+MEMORY = built_in(Rule("hebbian-memory", MemoryParameters, choose, blind_update, reinforce))
+
+
+if TYPE_CHECKING:
+
+    class Net(plasticity.Net, MemoryParameters):
+        has_map: bool
+        has_marks: bool
+        marks_at: int  # the first input of the sense `marks`
+        arrival: int  # the move that brought the robot here, or -1

@@ -1,0 +1,88 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import gridrobot_lab
+from agents import load_agent, make_agent
+from gridrobot_env import GridRobotEnv
+from gridrobot_env.world import DIRECTIONS
+
+MAZE = "maze:rows=21:cols=21:seed=3"
+
+
+def frozen_steps(agent, env, seed):
+    """Through `predict`, which is told of no bump."""
+    (seen, _), state, steps, ended = env.reset(seed=seed), None, 0, False
+    while not ended:
+        action, state = agent.predict(seen, state, deterministic=True)
+        seen, _, terminated, truncated, info = env.step(action)
+        steps, ended = steps + 1, terminated or truncated
+    return steps if info["is_success"] else np.inf
+
+
+@pytest.fixture(scope="module")
+def learned():
+    return make_agent("hebbian-memory", GridRobotEnv(MAZE), 0).learn(60_000)
+
+
+def test_it_learns_a_maze_and_walks_it_frozen_after_loading(learned):
+    learned.save("agent.npz")
+    env = GridRobotEnv(MAZE)
+    assert frozen_steps(load_agent("agent.npz"), env, 0) <= 1.2 * env.board.shortest
+
+
+def test_its_picture_lies_on_the_cells_that_it_walked(learned):
+    board = learned.env.board
+    values = learned.over_board(learned.env)
+    assert values.shape == (21, 21, 4)
+    assert not values[board.walls].any()
+    assert values[board.start].any()
+
+
+@pytest.mark.parametrize(
+    ("values", "arrivals"), [({}, range(20, 21)), ({"cue_input": 0}, range(17))]
+)
+def test_cue_cells_hold_a_mark_down_a_long_corridor(values, arrivals):
+    env = GridRobotEnv("t-maze:length=30", senses=["walls", "marks"], history=1)
+    agent = make_agent("hebbian-memory", env, 0, **values).learn(30_000)
+    assert sum(frozen_steps(agent, env, seed) == 31 for seed in range(20)) in arrivals
+
+
+def test_a_frozen_agent_adds_up_its_moves_but_not_its_bumps():
+    env = GridRobotEnv("G....\n.#.#.\n..S..", max_steps=500)
+    agent, bumps = make_agent("hebbian-memory", env, 0), 0
+    for seed in range(5):
+        (seen, _), state, offset = env.reset(seed=seed), None, np.zeros(2, int)
+        while not env.robot.ended:
+            action, state = agent.predict(seen, state)
+            assert state[0, 1] == 64 * offset[0] + offset[1]
+            seen, *_, info = env.step(action)
+            offset += (0, 0) if info["bumped"] else DIRECTIONS[action]
+            bumps += info["bumped"]
+    assert bumps
+
+
+def test_any_state_given_to_predict_stays_within_the_weights(learned):
+    states = np.random.default_rng(0).integers(-(2**62), 2**62, (200, 4))
+    assert set(learned.predict(np.ones((200, 20)), states)[0]) <= {0, 1, 2, 3}
+
+
+def test_without_walls_the_fixed_layer_is_silent_and_has_no_picture():
+    agent = make_agent("hebbian-memory", gym.make("FrozenLake-v1"), 0).learn(3000)
+    assert agent.weights[:, :21].any()
+    assert not agent.weights[:, 21:].any()
+    assert not hasattr(agent, "over_board")
+    assert not hasattr(make_agent("hebbian-adaptive", GridRobotEnv()), "over_board")
+
+
+def test_a_file_that_points_outside_the_inputs_is_refused(learned):
+    learned.save("agent.npz")
+    with np.load("agent.npz") as file:
+        np.savez("damaged.npz", **{**file, "has_marks": True, "marks_at": 19})
+    with pytest.raises(ValueError, match="marks_at must be"):
+        load_agent("damaged.npz")
+
+
+def test_it_passes_the_hard_tests():
+    results = gridrobot_lab.run("hebbian-memory", "hard-tests", lives=30, workers=1, report=False)
+    assert results.summary["passed"].mean() > 0.93
