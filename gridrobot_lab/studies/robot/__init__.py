@@ -13,11 +13,11 @@ from gridrobot_lab.report.film import Film
 from gridrobot_lab.report.page import Page
 from gridrobot_lab.results.folder import study_folder
 from gridrobot_lab.studies.closing import close
-from gridrobot_lab.studies.robot import features, variations
+from gridrobot_lab.studies.robot import delay, features, variations
 from gridrobot_lab.studies.robot.trials import AGENTS, SIX, Trials
 
 # Each adds its heading, figures and tables to the page, and its claims to the opening table.
-SECTIONS = (*features.SECTIONS, *variations.SECTIONS)
+SECTIONS = (*features.SECTIONS, delay.section, *variations.SECTIONS)
 
 _FILMED = 1
 _WORDS = {

@@ -1,0 +1,74 @@
+"""How late, how noisy and how rare may the reward be?"""
+
+from typing import Any
+
+import numpy as np
+
+from curricula.curriculum import PASS_MARK
+from gridrobot_lab.report.curves import score_axis
+from gridrobot_lab.report.page import Page
+from gridrobot_lab.report.style import grid, line, short
+from gridrobot_lab.report.verdicts import NO, UNDECIDED, YES
+from gridrobot_lab.results.statistics import Estimate
+from gridrobot_lab.studies.closing import lives_in_words
+from gridrobot_lab.studies.robot.trials import SIX, Trials, by_agent
+
+# `is_success` would tell a rule what the noise and the chance hide. The other two never read it.
+_AGENTS: dict[str, dict[str, Any]] = {
+    "hebbian": {},
+    "hebbian-adaptive": {"use_success": False},
+    "hebbian-memory": {"use_success": False},
+    "reinforce": {},
+}
+# For each setting: its title, its meaning, and its values, of which the first changes nothing.
+_SETTINGS: dict[str, tuple[str, str, tuple[float, ...]]] = {
+    "reward_delay": ("Delay", "steps from arrival to reward", (0, 5, 20, 50, 200)),
+    "reward_noise": ("Noise", "the reward's standard deviation", (0, 0.03, 0.1, 0.3, 1)),
+    "reward_chance": ("Chance", "share of arrivals that are paid", (1, 0.9, 0.5, 0.25, 0.1)),
+}
+_CLAIMED = 2  # the value of each setting that the opening table speaks of
+
+
+def _passes(score: Estimate) -> str:
+    return YES if score.high <= PASS_MARK else NO if score.low > PASS_MARK else UNDECIDED
+
+
+def section(page: Page, trials: Trials) -> None:
+    key = {agent: line(index) for index, agent in enumerate(_AGENTS)}
+    figure, cells = grid([title for title, *_ in _SETTINGS.values()], 2.0, key)
+    rows, highest = [], 1.0
+    for axes, (setting, (_, meaning, values)) in zip(cells, _SETTINGS.items(), strict=True):
+        found: dict[str, list[Estimate]] = {agent: [] for agent in _AGENTS}
+        for value in values:
+            changes: dict[str, Any] = {setting: value}
+            for agent, own in _AGENTS.items():
+                scores = trials.measure(agent, curriculum=SIX.changed(**changes), **own)
+                name = f"score, {setting} {value}"
+                found[agent].append(trials.mean(agent, name, scores.mean(axis=1)))
+            rows.append([f"{setting} {value}", *(f"{each[-1]:.2f}" for each in found.values())])
+        for agent, look in key.items():
+            mean, low, high = np.array(found[agent]).T
+            axes.plot(mean, **look)
+            axes.fill_between(range(len(mean)), low, high, color=look["color"], alpha=0.2, lw=0)
+            highest = max(highest, mean.max())
+        axes.set_xticks(range(len(values)), map(short, values))
+        axes.set_xlabel(meaning)
+        claimed = {agent: scores[_CLAIMED] for agent, scores in found.items()}
+        page.claim(
+            f"The mean score passes with {setting} = {values[_CLAIMED]}",
+            {agent: _passes(score) for agent, score in claimed.items()},
+            f"Mean scores: {by_agent(claimed, '.2f')}.",
+            "delayed-reward",
+        )
+    for axes in cells:
+        score_axis(axes, highest)
+    cells[0].set_ylabel("mean score")
+    page.heading("Late, noisy and rare rewards")
+    page.figure(
+        figure,
+        "delayed-reward",
+        f"The mean score over {lives_in_words(trials.lives)}, in its 95% interval; below the "
+        "dotted line passes. During a delay the robot goes on moving, and those steps come out of "
+        "its budget. No rule is told whether a run arrived, and none is tuned again.",
+    )
+    page.table(["setting", *_AGENTS], rows, "Mean scores on the six tests.", "The numbers")
