@@ -13,8 +13,10 @@ from learning import lives
 from timing import heading, rates, row
 
 import curricula
+from agents import make_agent
 from gridrobot_env import Board, make_board
-from gridrobot_lab.experiment.job import live_batch
+from gridrobot_lab import Results
+from gridrobot_lab.experiment.job import live_all
 from gridrobot_lab.experiment.variants import variants_of
 
 LIFE = curricula.load("six-tests").steps
@@ -47,15 +49,15 @@ def megabytes(words: str) -> float:
     return peak / 1e6
 
 
-def ratio(name: str, ours: float, beside: str, other: float, unit: str, target: str) -> None:
-    row(name, f"{ours:.3g} {unit}", beside, f"{other:.3g} {unit}", f"{ours / other:.2f}", target)
+def ratio(name: str, ours: float, beside: str, other: float, unit: str) -> None:
+    row(name, f"{ours:.3g} {unit}", beside, f"{other:.3g} {unit}", f"{ours / other:.2f}")
 
 
 def starting() -> None:
     gymnasium = seconds("-c", "import gymnasium", repeats=15)
     ours = seconds("-c", "import gridrobot_env", repeats=15)
-    ratio("`import gridrobot_env`", ours, "`import gymnasium`", gymnasium, "s", "under 1.2")
-    ratio("`gridrobot --help`", command("--help", 15), "the same", gymnasium, "s", "under 2")
+    ratio("`import gridrobot_env`", ours, "`import gymnasium`", gymnasium, "s")
+    ratio("`gridrobot --help`", command("--help", 15), "the same", gymnasium, "s")
 
 
 def running() -> None:
@@ -64,32 +66,53 @@ def running() -> None:
     for workers in (1, 2):
         took = command(f"run --lives 1000 --no-report --workers {workers}")
         name = f"`run --lives 1000 --no-report --workers {workers}`, a core"
-        ratio(name, 1000 * LIFE / took / workers / 1e6, "`learn`", bare / 1e6, "M/s", "0.5")
+        ratio(name, 1000 * LIFE / took / workers / 1e6, "`learn`", bare / 1e6, "M/s")
 
 
 def scaling() -> None:
-    for agent, count in (("hebbian", 10_000), ("ppo", 16)):
-        one, two = (
-            command(f"run {agent} --lives {count} --no-report --workers {n}", 1) for n in (1, 2)
-        )
-        ratio(f"{count:,} lives of `{agent}`, one worker", one, "two", two, "s", "1.8")
+    one, two = (command(f"run --lives 5000 --no-report --workers {n}", 1) for n in (1, 2))
+    ratio("5,000 lives, one worker", one, "two", two, "s")
+
+
+def reporting() -> None:
+    ratio("`run`", command("run"), "`run --no-report`", command("run --no-report"), "s")
+
+
+def own_rule() -> None:
+    """The example's sweep, with its start and its compilation."""
+    examples = Path(__file__).resolve().parents[1] / "examples"
+    words = f"run --config {examples / 'trace_and_delay.toml'} --no-report --workers 1 --out sweep"
+    took = command(words, 1)
+    results = Results(SCRATCH / "sweep")
+    envs = [met.tests[0].make_env() for met in results.experiment.curricula]
+    steps, bare = results.summary["steps"], 0.0
+    for variant, env in zip(results.experiment.variants, envs, strict=True):
+        agent = make_agent(variant.agent, env, 0, **variant.parameters).learn(1)
+        began = time.perf_counter()
+        agent.learn(steps[0])
+        bare += (time.perf_counter() - began) * variant.lives
+    rate = steps.sum() / 1e6
+    ratio("the trace's sweep, whole", rate / took, "bare `learn`", rate / bare, "M/s")
 
 
 def memory() -> None:
-    few, many = (megabytes(f"run --lives {n} --no-report --out {n}") for n in (1000, 10_000))
-    ratio("memory, 10,000 lives", many, "1,000", few, "MB", "under 1.5")
-    few, many = megabytes("report 1000"), megabytes("report 10000")
-    ratio("memory, their report", many, "1,000", few, "MB", "bounded")
-    size = (SCRATCH / "10000/report.html").stat().st_size / 1e6
-    row("its page", f"{size:.2f} MB", "", "", "", "under 5 MB")
+    few, many = (megabytes(f"run --lives {n} --no-report --out {n}") for n in (500, 5000))
+    ratio("memory, 5,000 lives", many, "500", few, "MB")
+    few, many = megabytes("report 500"), megabytes("report 5000")
+    ratio("memory, their report", many, "500", few, "MB")
+    short, long = (
+        megabytes(f"run --board bar --lives 1 --steps {10**n} --no-report") for n in (7, 9)
+    )
+    ratio("memory, a test of 10⁹ steps", long, "10⁷", short, "MB")
+    size = (SCRATCH / "5000/report.html").stat().st_size / 1e6
+    row("its page", f"{size:.2f} MB", "", "", "")
 
 
 def overhead() -> None:
-    (variant,) = variants_of("ppo", 1, {}, {}, {})
-    curriculum = curricula.load("six-tests")
+    ((variant, curriculum),) = variants_of("ppo", curricula.load("six-tests"))
 
     def in_lab() -> int:
-        return len(live_batch(variant, curriculum, 0, [0]).lives)
+        return len(live_all(variant, curriculum, 0, None, [0]).lives)
 
     def bare() -> int:
         model = variant.make(curriculum.tests[0].make_env(), 0).model
@@ -101,8 +124,8 @@ def overhead() -> None:
     import torch
 
     torch.set_num_threads(1)
-    lab, plain = rates(in_lab, bare, rounds=3)
-    ratio("a life of `ppo` in the lab", 1 / lab, "SB3's `learn`", 1 / plain, "s", "under 1.05")
+    lab, plain = rates(in_lab, bare, rounds=1)
+    ratio("a life of `ppo` in the lab", 1 / lab, "SB3's `learn`", 1 / plain, "s")
 
 
 def plain_search(board: Board) -> float:
@@ -124,13 +147,13 @@ def loading() -> None:
     (file := SCRATCH / "maze.txt").write_text(maze.to_text())
     (rate,) = rates(lambda: len(Board.load(file).layouts), rounds=3)
     search = plain_search(maze)
-    ratio("loading a 4,096 × 4,096 maze", 1 / rate, "Python's search", search, "s", "under 0.2")
+    ratio("loading a 4,096 × 4,096 maze", 1 / rate, "Python's search", search, "s")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         SCRATCH = Path(folder)
-        heading("What", "Measured", "Beside", "Measured", "Ratio", "Target")
-        for part in (starting, running, scaling, memory, overhead, loading):
+        heading("What", "Measured", "Beside", "Measured", "Ratio")
+        for part in (starting, running, scaling, reporting, own_rule, memory, overhead, loading):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()

@@ -51,30 +51,44 @@ def main() -> None:
     dummy = require("stable_baselines3", "baselines").common.vec_env.DummyVecEnv
     minigrid = "MiniGrid-Empty-8x8-v0"
     heading(*SPEEDS)
-    compare("`gym.make`", single(), "FrozenLake8x8-v1", frozen_lake(), "5")
-    compare("`gym.make`", single(), minigrid, stepping(gym.make(minigrid), 1500), "60")
-    poles = batch_stepping(gym.make_vec("CartPole-v1", 64), 2000, choices=2)
-    compare("`gym.make_vec`, 64", vector(64), "vector CartPole-v1", poles, "10")
-    rooms = gymnax_four_rooms(4096, 500)
-    compare("`gym.make_vec`, 4,096", vector(4096), "gymnax FourRooms", rooms, "2")
+    compare("`gym.make`", single(), "FrozenLake8x8-v1", frozen_lake())
+    compare("`gym.make`", single(), minigrid, stepping(gym.make(minigrid), 1500))
+    lean = {"copy": False, "dtype": "int8"}
+    for envs, name, arguments in (
+        (64, "", {}),
+        (64, ", lean", lean),
+        (4096, "", {}),
+        (4096, ", lean", lean),
+        (
+            4096,
+            ", lean, a window of radius 5",
+            lean | {"senses": "window", "radius": 5, "history": 1},
+        ),
+    ):
+        poles = batch_stepping(gym.make_vec("CartPole-v1", envs), min(2000, 10**6 // envs), 2)
+        compare(
+            f"`gym.make_vec`, {envs:,}{name}", vector(envs, **arguments), "vector CartPole", poles
+        )
+    compare("`gym.make_vec`, 4,096", vector(4096), "gymnax FourRooms", gymnax_four_rooms(4096, 500))
     adapter = batch_stepping(gridrobot_env.sb3.make_vec_env(64, 0), 3000)
     singles = batch_stepping(dummy([lambda: gym.make("GridRobot-v0")] * 64), 300)
-    compare("SB3 adapter, 64", adapter, "`DummyVecEnv` over ours", singles, "10")
+    compare("SB3 adapter, 64", adapter, "`DummyVecEnv` over ours", singles)
     frames = [gym.make(name, render_mode="rgb_array") for name in ("GridRobot-v0", minigrid)]
     ours, theirs = (stepping(env, 300, render=True) for env in frames)
-    compare("`rgb_array` frames", ours, minigrid, theirs, "2")
+    compare("`rgb_array` frames", ours, minigrid, theirs)
 
     walls = np.random.default_rng(0).random((1024, 1024)) < 0.1
     walls[-2:] = False
-    large = {"board": gridrobot_env.Board(walls, (1023, 512))}
-    noisy = {"sensor_noise": 0.1, "slip": 0.1}
-    for name, arguments, target in (
-        ("1,024 × 1,024", large, "0.5"),
-        ("noise and slip", noisy, "0.33"),
-    ):
-        compare(f"`gym.make`, {name}", single(**arguments), "ours, plain", single(), target)
-        ours, plain = vector(4096, **arguments), vector(4096)
-        compare(f"`gym.make_vec`, 4,096, {name}", ours, "ours, plain", plain, target)
+    delayed = {"reward_delay": 5, "reward_noise": 0.1, "senses": ["walls", "marks"]}
+    for name, arguments in {
+        "1,024 × 1,024": {"board": gridrobot_env.Board(walls, (1023, 512))},
+        "sensor noise and slip": {"sensor_noise": 0.1, "slip": 0.1},
+        "holes, marks, and delayed, noisy reward": {"board": "t-maze:length=8", **delayed},
+    }.items():
+        compare(f"`gym.make`, {name}", single(**arguments), "ours, plain", single())
+        compare(f"4,096, {name}", vector(4096, **arguments), "ours, plain", vector(4096))
+    same_step = vector(4096, autoreset_mode="SameStep")
+    compare("4,096, same-step autoreset", same_step, "ours, plain", vector(4096))
 
 
 if __name__ == "__main__":

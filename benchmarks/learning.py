@@ -1,5 +1,6 @@
 """How fast the agents learn and predict, on one core. Needs the extra `baselines`."""
 
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -27,7 +28,7 @@ def lives(name: str, count: int, wrap: Any = lambda env: env) -> Work:
 
 
 def predicting(agent: Any, calls: int) -> Work:
-    seen = np.ones(20, np.int8)
+    seen = np.ones(20, np.float32)
 
     def work() -> int:
         for _ in range(calls):
@@ -37,19 +38,48 @@ def predicting(agent: Any, calls: int) -> Work:
     return work
 
 
+def on_places(name: str, side: int) -> Work:
+    env = gym.make("GridRobot-v0", board=f"scatter:rows={side}:cols={side}", senses="place")
+    agent = make_agent(name, env, 0)
+    return lambda: agent.learn(500_000) and 500_000
+
+
+def by_hand_and_adapted(steps: int = 30_000) -> tuple[Work, Work]:
+    """The example's Q-learner, in the loop that a student would write and in ours."""
+    example = f"{Path(__file__).parents[1] / 'examples/q_learning.py'}:QLearning"
+    env, other = (gym.make("GridRobot-v0", board="cliff", senses="cell") for _ in range(2))
+    adapted, agent = make_agent(example, other, 0), make_agent(example, env, 0).agent
+
+    def by_hand() -> int:
+        seen = env.reset()[0]
+        for _ in range(steps):
+            action = agent.act(seen)
+            following, reward, terminated, truncated, _ = env.step(action)
+            agent.observe(seen, action, reward, following, terminated, truncated)
+            seen = env.reset()[0] if terminated or truncated else following
+        return steps
+
+    return lambda: adapted.learn(steps) and steps, by_hand
+
+
 def main() -> None:
     heading(*SPEEDS)
     for name in (name for name, entry in AGENTS.items() if entry.compiled):
-        target = "150" if name == "hebbian" else ""
-        compare(f"`{name}` learns", lives(name, 20), "FrozenLake8x8-v1", frozen_lake(), target)
-    adaptive, ppo = lives("hebbian-adaptive", 100), lives("ppo", 1)
-    compare("`hebbian-adaptive` learns", adaptive, "tuned `ppo`", ppo, "4000", rounds=3)
+        compare(f"`{name}` learns", lives(name, 20), "FrozenLake8x8-v1", frozen_lake())
+    adaptive, ppo = lives("hebbian-adaptive", 20), lives("ppo", 1)
+    compare("`hebbian-adaptive` learns", adaptive, "tuned `ppo`", ppo, rounds=1)
+    for name in ("hebbian", "hebbian-adaptive", "reinforce", "q-learning", "hill-climbing"):
+        compare(
+            f"`{name}` on `place`, 200 × 200", on_places(name, 200), "10 × 10", on_places(name, 10)
+        )
     wrapped = stepping(gym.Wrapper(gym.make("GridRobot-v0")), 100_000)
     learning = lives("hebbian", 1, gym.Wrapper)
-    compare("`hebbian` learns through a wrapper", learning, "its bare steps", wrapped, "0.33")
+    compare("`hebbian` learns through a wrapper", learning, "its bare steps", wrapped)
+    adapted, by_hand = by_hand_and_adapted()
+    compare("an agent with `act` and `observe`", adapted, "a hand-written loop", by_hand)
     env = gym.make("GridRobot-v0")
     ours, theirs = make_agent("hebbian", env), make_agent("ppo", env).model
-    compare("`predict`", predicting(ours, 20_000), "SB3's PPO", predicting(theirs, 500), "10")
+    compare("`predict`", predicting(ours, 20_000), "SB3's PPO", predicting(theirs, 500))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def compiled_loop(periods: int = 400_000) -> int:
 
 if __name__ == "__main__":
     heading(*SPEEDS)
-    compare(f"patterns, N = {INPUTS}, L = {PERIOD}", compiled_loop, "NumPy loop", numpy_loop, "80")
+    compare(f"patterns, N = {INPUTS}, L = {PERIOD}", compiled_loop, "NumPy loop", numpy_loop)
     heading("Periods", "Peak bytes")
     for periods in (10**3, 10**5, 10**7):
         row(f"{periods:,}", f"{peak_bytes(compiled_loop, periods):,}")

@@ -38,7 +38,7 @@ def speeds() -> None:
         "`self-modifying`, `dyna`": learning("self-modifying", "dyna", 2 * 10**6),
         "`self-modifying`, writing": counted(task.mind, lambda: task.run(30_000)),
     }.items():
-        compare(f"{name}: instructions", work, "FrozenLake8x8-v1", frozen_lake(), "200")
+        compare(f"{name}: instructions", work, "FrozenLake8x8-v1", frozen_lake())
 
 
 def memory() -> None:

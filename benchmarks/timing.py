@@ -15,10 +15,10 @@ import numpy as np
 Work = Callable[[], int]
 # Processor time, which other programs on the machine disturb least.
 CLOCK = time.process_time
-SPEEDS = ("What", "A second", "Beside", "A second", "Ratio", "Target")
+SPEEDS = ("What", "A second", "Beside", "A second", "Ratio")
 
 
-def rates(*contenders: Work, rounds: int = 9) -> list[float]:
+def rates(*contenders: Work, rounds: int = 5) -> list[float]:
     """Median units a second. The contenders take turns, so that all meet the same machine."""
     found: list[list[float]] = [[] for _ in contenders]
     for _ in range(rounds + 1):
@@ -84,8 +84,6 @@ def row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def compare(
-    name: str, ours: Work, peer_name: str, peer: Work, target: str, rounds: int = 9
-) -> None:
+def compare(name: str, ours: Work, peer_name: str, peer: Work, rounds: int = 5) -> None:
     own, other = rates(ours, peer, rounds=rounds)
-    row(name, f"{own:,.0f}", peer_name, f"{other:,.0f}", f"{own / other:.2f}", target)
+    row(name, f"{own:,.0f}", peer_name, f"{other:,.0f}", f"{own / other:.2f}")

@@ -10,8 +10,10 @@ paths = []
 for seed in range(3):
     _, info = env.reset(seed=seed)
     paths.append([info["position"]])
-    while "is_success" not in info:
-        *_, info = env.step(env.action_space.sample())
+    ended = False
+    while not ended:
+        _, _, terminated, truncated, info = env.step(env.action_space.sample())
+        ended = terminated or truncated
         paths[-1].append(info["position"])
 
 gridrobot_env.draw_paths("trap", paths, "paths.png")

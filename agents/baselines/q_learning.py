@@ -96,25 +96,25 @@ def back_up(mind: Learner, target: float) -> None:
 
 
 class QLearningParameters(TableParameters):
-    learning_rate: Share = 0.0467
-    gamma: Share = Field(0.973, description="discount")
+    learning_rate: Share = 0.0298
+    gamma: Share = Field(0.964, description="discount")
     trace_decay: Share = Field(0.999, description="λ")
-    epsilon: Share = Field(0.00147, description="chance of a random move")
-    initial: float = Field(0.533, ge=-1e6, le=1e6, description="the value of a move never tried")
+    epsilon: Share = Field(8.58e-05, description="chance of a random move")
+    initial: float = Field(0.41, ge=-1e6, le=1e6, description="the value of a move never tried")
 
     search_space: ClassVar = {
-        "learning_rate": Range(0.015, 0.1, log=True),
-        "gamma": Range(0.95, 0.99),
-        "trace_decay": Range(0.85, 1),
-        "epsilon": Range(0.0005, 0.01, log=True),
-        "initial": Range(0.25, 0.8),
+        "learning_rate": Range(0.02, 0.2, log=True),
+        "gamma": Range(0.96, 0.995),
+        "trace_decay": Range(0.9, 1),
+        "epsilon": Range(0.00005, 0.005, log=True),
+        "initial": Range(0.3, 0.85),
     }
     first_trial: ClassVar = {
-        "learning_rate": 0.0387,
-        "gamma": 0.973,
-        "trace_decay": 1.0,
-        "epsilon": 0.00326,
-        "initial": 0.478,
+        "learning_rate": 0.0672,
+        "gamma": 0.981,
+        "trace_decay": 0.998,
+        "epsilon": 0.000384,
+        "initial": 0.568,
     }
 
     def state(self, inputs: int, actions: int) -> State:

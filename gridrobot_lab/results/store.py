@@ -129,6 +129,7 @@ class Batch:
 
 def store(folder: Path, slug: str, first_life: int, parts: Mapping[str, Sequence[Part]]) -> None:
     stem = f"{slug}.lives-from-{first_life:07}"
+    (folder / "lives").mkdir(exist_ok=True)  # so that its absence always means a loss
     Batch(folder, stem).write(
         {
             f"{table}/{stem}{f'.part-{number:05}' * (number > 0)}.parquet": part

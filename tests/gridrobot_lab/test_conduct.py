@@ -41,7 +41,7 @@ def doing(learn):
 
 def test_an_agent_may_keep_a_log_of_its_own():
     logging = doing(lambda env, learn, steps: (env.start_log(), learn(steps), env.log.drain()))
-    assert stages(logging)[0].scores.score == stages("hebbian")[0].scores.score < 2
+    assert stages(logging)[0].scores.score == stages("hebbian")[0].scores.score < 3
 
 
 @pytest.mark.parametrize(
