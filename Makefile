@@ -9,7 +9,7 @@ run: .venv/has-core
 	.venv/$(BIN)/gridrobot run $(ARGS)
 
 test: .venv/has-dev
-	.venv/$(BIN)/python -m pytest $(ARGS)
+	.venv/$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: .venv/has-dev
 	.venv/$(BIN)/ruff check .

@@ -10,8 +10,11 @@ from pathlib import Path
 import distributed
 import pytest
 
+from agents import make_agent
+from gridrobot_env import GridRobotEnv
 from gridrobot_env.render.paint import pygame
 from gridrobot_env.render.window import Window
+from gridrobot_lab import evaluate, run
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -21,16 +24,33 @@ SMALL = {
     "run": ["--lives", 2, "--steps", 200],
     "tune": ["--trials", 2, "--lives", 1, "--steps", 200],
 }
+AGENTS = {
+    "own_agent": ("Habit", {"board": "open"}),
+    "q_learning": ("QLearning", {"board": "cliff", "senses": "cell", "reward": "dense"}),
+    "three_factor": ("ThreeFactor", {"board": "bar"}),
+    "reservoir": ("Reservoir", {"board": "t-maze:length=3", "senses": "walls+marks", "history": 1}),
+}
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
-def test_an_example_runs(example, cli, capsys, monkeypatch):
+def test_an_example_runs(example, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [str(example)])
     runpy.run_path(str(example), run_name="__main__")
-    if example.stem == "own_agent":
-        assert cli("run", f"{example}:Habit", *SMALL["run"], "--workers", 1, "--no-report")[0] == 0
-    else:
+    if example.stem not in AGENTS:
         assert capsys.readouterr().out
+        return
+    name, world = AGENTS[example.stem]
+    env = GridRobotEnv(**world)
+    agent = make_agent(f"{example}:{name}", env, 0).learn(30_000)
+    assert evaluate(agent, env, 30)["detour"].mean() <= 1.5
+    assert len(example.read_text().splitlines()) < 40
+
+
+def test_the_experiment_file_sweeps_the_trace_against_the_delay():
+    sweep = {"trace.tau": [3, 100], "env.reward_delay": [30]}
+    options = {"sweep": sweep, "lives": 5, "steps": 50_000, "workers": 1, "report": False}
+    short, long = run(config=ROOT / "examples/trace_and_delay.toml", **options).scores["median"]
+    assert long < 1.5 < short
 
 
 def run_command(words, cli):
@@ -47,7 +67,9 @@ def run_command(words, cli):
         arguments = [*words[1:], *SMALL.get(words[1], [])]
         if words[1] in SMALL and "--cluster" not in words:
             arguments += ["--workers", 1]
-        if words[1] == "run" and "--out" not in words:
+        if any(word.endswith("experiment.json") for word in words):
+            arguments = [*words[1:], "--workers", 1]
+        if words[1] == "run":
             arguments += ["--no-report"]
         if "--cluster" in words:
             options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}

@@ -12,14 +12,14 @@ from PIL import Image
 import curricula
 import gridrobot_lab
 from agents import make_agent
-from gridrobot_env import draw_paths
+from gridrobot_env import GridRobotEnv, draw_map, draw_paths, value_iteration
 from gridrobot_env.boards.catalogue import BUILT_IN
 from gridrobot_lab.report.style import panels, show_picture
 from gridrobot_lab.watch.show import Show
 
 HERE = Path(__file__).parent
 GENERATED = ["scatter:density=0.2", "bars:count=2:arms=2", "zigzag:count=3", "cue:delay=2"]
-GENERATED += ["maze", "rooms", "ladder"]
+GENERATED += ["maze", "rooms", "t-maze", "water-maze", "ladder"]
 
 
 def gallery(boards: list[str], name: str) -> None:
@@ -51,6 +51,20 @@ def typical_life() -> None:
         shutil.copy(Path(folder, "figures", "hebbian-trajectories.png"), HERE / "trajectories.png")
 
 
+def values() -> None:
+    maze = "S..#...\n.#.#.#.\n.#...#G\n...H..."
+    best = value_iteration(GridRobotEnv(maze, reward="sparse"), 0.95)
+    draw_map(maze, best.values, HERE / "values.png", policy=best.policy, cell_size=48)
+
+
+def trace_and_delay() -> None:
+    with TemporaryDirectory() as folder:
+        gridrobot_lab.run(config=HERE.parents[1] / "examples/trace_and_delay.toml", out=folder)
+        shutil.copy(Path(folder, "figures", "sweep-1.png"), HERE / "trace-and-delay.png")
+
+
+values()
+trace_and_delay()
 gallery(list(BUILT_IN), "boards")
 gallery(GENERATED, "generators")
 animation()

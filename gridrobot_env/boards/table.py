@@ -25,18 +25,23 @@ def parse(text: str, given: Letters) -> Grid:
     separator = max(",;\t ", key=lambda each: (each in text and each != " ", text.count(each)))
     rows: list[Row] = []
     size = None
+    empty: list[Row] = []  # rows of empty cells since the last that had any
     for number, line in numbered_lines(text):
         if line.count(separator) > 4 * MAX_SIDE:
             raise InputError(f"line {number} is past the limit of {MAX_SIDE:,} cells")
         header = size_in(line.replace(separator, " "))
+        if not line.strip(" ") or line.lower().startswith("sep="):
+            continue
         if header and header[1] > 1 and not (rows or size):
             size = header
         elif cells := _cells(number, line, separator).rstrip():
-            for empty in range(rows[-1].line + 1 if rows else number, number):
-                if " " not in given:
-                    raise InputError(f"line {empty} is blank inside the board: remove it")
-                add_row(rows, Row(empty, ""))
-            add_row(rows, Row(number, cells))
+            if empty and " " not in given:
+                raise InputError(f"line {empty[0].line} is blank inside the board: remove it")
+            for row in (*empty, Row(number, cells)):
+                add_row(rows, row)
+            empty = []
+        elif rows:
+            empty.append(Row(number, ""))
     if not rows:
         raise InputError("it holds no board")
     indent = min(len(row.cells) - len(row.cells.lstrip()) for row in rows if row.cells)
@@ -55,7 +60,7 @@ def _cells(number: int, line: str, separator: str) -> str:
         raise InputError(f"line {number}: {error}") from None
     if set(map(len, fields)) == {1}:
         return "".join(fields)
-    cells = [re.sub(r"^(\d)[.,]0+(e\+0+)?$", r"\1", field.strip()) or " " for field in fields]
+    cells = [re.sub(r"^(\d)([.,]0+)?([eE]\+0+)?$", r"\1", field.strip()) or " " for field in fields]
     for column, cell in enumerate(cells, 1):
         if len(cell) > 1:
             raise InputError(

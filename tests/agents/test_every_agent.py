@@ -22,6 +22,7 @@ QUICK = {
         "buffer_size": 500,
         "exploration_final_eps": 0.5,
         "train_freq": 4,
+        "n_steps": 1,
         "exploration_fraction": 0.5,
     },
     "recurrent-ppo": {"n_envs": 2, "n_steps": 16, "batch_size": 32, "n_epochs": 1},

@@ -218,6 +218,7 @@ def spelled(letters, separator=""):
         ("a.csv", "5,7\n" + spelled("10SG", ", "), {}),
         ("a.csv", spelled("1000", " ").replace("1", "1.0"), ENDS),
         ("a.CSV", "\ufeff;;;\n" + spelled("10SG", ";").replace("\n", ";\r\n") + ";;;\r\n", {}),
+        ("a.csv", "sep=,\n" + spelled("10SG", ",").replace("\n", "\r\r\n"), {}),
         ("a.tsv", spelled("1 SG", "\t").replace(" ", ""), {}),
         ("a.map", "height 5\nwidth 7\nmap\n" + spelled("@E.."), {"legend": {"free": "E"}, **ENDS}),
     ],
