@@ -33,7 +33,8 @@ def write_report(results: Tables, pool: "Workers | None" = None) -> Path:
     experiment = results.experiment
     if not results.finished:
         raise InputError(f"{results.folder} holds no finished life")
-    page, series = Page(summary.title(experiment), results.folder), Series(results.finished)
+    page = Page(summary.title(experiment), results.folder)
+    series = Series(results.finished, results.ranking)
     pictured = lives.typical_lives(results, _pictured(results))
     page.films = lives.films(pictured[0]) if pictured else []
     page.task, page.finding = summary.task(experiment), summary.finding(results)

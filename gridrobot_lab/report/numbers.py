@@ -23,17 +23,20 @@ class Table(NamedTuple):
 
 
 def ranking(results: Tables) -> Table:
-    header = ["agent", "lives", "mean score", "tests passed", "lives that pass all"]
+    shares = {"passed": "tests passed", "passed_all": "lives that pass all"}
+    if len(results.experiment.tests) == 1:
+        shares = {"passed": "lives that pass"}
+    header = ["agent", "lives", "mean score", *shares.values()]
     rows = [
         [
             variant.name,
             f"{row['lives']:,}",
             f"{estimate_in(row, 'mean'):.2f}",
-            *(f"{estimate_in(row, column):.1%}" for column in ("passed", "passed_all")),
+            *(f"{estimate_in(row, column):.1%}" for column in shares),
         ]
         for variant, row in zip(results.ranking, results.overall.to_dicts(), strict=True)
     ]
-    caption = "Over all tests. Brackets hold 95% intervals."
+    caption = "Over all tests. " * (len(shares) > 1) + "Brackets hold 95% intervals."
     if rows[1:]:
         header += ["behind the best by", "verdict"]
         rows[0] += ["", "lowest mean"]

@@ -25,6 +25,7 @@ from gridrobot_lab.report.style import SMALL, Style
 from gridrobot_lab.report.summary import counted
 
 COMMONEST = 3
+_MOST_COLUMNS = 400  # of weights; more would be too thin to see
 _LARGEST_CELL = 64  # pixels
 
 
@@ -142,12 +143,18 @@ def weights(layer: Sequence[Sequence[float]], senses: Senses) -> Figure:
     if by_move := len(values) == len(ACTIONS):
         values -= values.mean(axis=0)
         axes.set_yticks(range(len(ACTIONS)), ACTIONS)
+    label, used = "column", values.any(axis=0)
+    if len(used) > _MOST_COLUMNS and used.any() and not used.all():
+        values, label = (
+            values[:, used],
+            f"the {used.sum():,} of {len(used):,} columns that are not 0",
+        )
     reach = float(np.abs(values).max()) or 1.0
     edges = (np.arange(size + 1) - 0.5 for size in values.shape[::-1])
     scale: dict[str, Any] = {"cmap": style.SIGNED, "vmin": -reach, "vmax": reach}
     image = axes.pcolormesh(*edges, values, rasterized=values.size > 2000, **scale)
-    axes.set(xlabel="column", ylabel="move" if by_move else "row", ylim=(len(values) - 0.5, -0.5))
-    if values.shape[1] == senses.size + 1:
+    axes.set(xlabel=label, ylabel="move" if by_move else "row", ylim=(len(values) - 0.5, -0.5))
+    if values.shape[1] == len(used) == senses.size + 1:
         _name_inputs(axes, senses)
     style.colour_key(axes, image)
     return figure

@@ -51,6 +51,8 @@ def add(page: Page, results: Tables, variants: Sequence[Variant]) -> None:
     for number, variant in enumerate(recording):
         if not number:
             page.heading("Recorded state")
+            if len(recording) < (count := sum(bool(v.record) for v in results.finished)):
+                page.text(f"Of {count:,} agents and settings, {len(recording)} are shown.")
         ends = np.cumsum([test.steps for test in results.experiment.curriculum_of(variant).tests])
         for name in variant.record:
             steps, entries, values = means(results, variant, name)

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from gridrobot_lab.experiment.variants import Variant
-from gridrobot_lab.report.style import Style, line
+from gridrobot_lab.report.style import STYLES, Style, line
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ class Series:
     The variants that differ only in it are then one series.
     """
 
-    def __init__(self, variants: Sequence[Variant]) -> None:
+    def __init__(self, variants: Sequence[Variant], ranking: Sequence[Variant]) -> None:
         keys = list(dict.fromkeys(key for variant in variants for key in variant.swept))
         self.key = None
         if keys:
@@ -48,8 +48,10 @@ class Series:
             if len({name_without(v, key) for v in variants if key in v.swept}) > 1:
                 self.key = key
         self._indices: dict[str, int] = {}
-        for variant in variants:
-            self.look(variant)
+        # Only so many styles differ, so they go first to the series that are drawn.
+        best = list(dict.fromkeys(map(self.name, ranking)))[:STYLES]
+        for name in filter(best.__contains__, map(self.name, variants)):
+            self.named(name)
 
     def name(self, variant: Variant) -> str:
         return name_without(variant, self.key)

@@ -163,7 +163,7 @@ def finding(results: Tables) -> tuple[str, str]:
         answer = f"No {kind} is clearly best."
         grounds += f" The lives cannot tell the first from {listed(close, 3, 'or')}"
         beaten = len(rows) - len(close)
-        grounds += f"; it clearly beats the other {beaten:,}." if beaten else "."
+        grounds += f"; it clearly beats {counted(beaten, 'other')}." if beaten else "."
     else:
         answer = f"The best {kind} is {name}."
         grounds = f"It{grounds.removeprefix(name)} The lives support this: its lead "

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from gridrobot_lab.experiment.variants import Variant
 from gridrobot_lab.report import style
 from gridrobot_lab.report.curves import score_axis
 from gridrobot_lab.report.dots import Dot
@@ -51,28 +52,30 @@ def add_others(page: Page, results: Tables, series: Series) -> None:
 
 def _add_lines(page: Page, results: Tables, series: Series, key: str) -> None:
     values, means = values_of(results.finished, key), _means(results)
-    lines: dict[str, list[Dot]] = defaultdict(list)
-    for variant in results.finished:
-        if key in variant.swept:
-            name = name_without(variant, key)
-            look = series.look(variant) if series.key is None else series.named(name)
-            lines[name].append((values.index(str(variant.swept[key])), means[variant.name], look))
-    levels = {v.name: means[v.name].value for v in results.finished if not v.swept}
+    members: dict[str, list[Variant]] = defaultdict(list)
+    for variant in (variant for variant in results.finished if key in variant.swept):
+        members[name_without(variant, key)].append(variant)
+    unswept = [variant for variant in results.ranking if not variant.swept][:LINES_IN_PANEL]
+    levels = {variant.name: means[variant.name].value for variant in unswept}
     caption = (
         f"The mean score over all tests against {key}, with its values set at equal distances. "
         "Lower is better, and below the dotted line passes. Any bars are 95% intervals."
     )
-    if len(lines) > STYLES:
-        caption += f" Of {len(lines):,} lines, the {STYLES} that reach lowest are shown."
-        best = sorted(lines, key=lambda name: min(dot[1].value for dot in lines[name]))[:STYLES]
-        lines = {name: dots for name, dots in lines.items() if name in best}
-    levels = dict(list(levels.items())[:LINES_IN_PANEL])
+    best = sorted(members, key=lambda name: min(means[v.name].value for v in members[name]))
+    if len(best) > (most := STYLES - len(levels)):
+        caption += f" Of {len(best):,} lines, the {most} that reach lowest are shown."
+
+    def dot(name: str, variant: Variant) -> Dot:
+        look = series.look(variant) if series.key is None else series.named(name)
+        return values.index(str(variant.swept[key])), means[variant.name], look
+
+    lines = {n: [dot(n, v) for v in own] for n, own in members.items() if n in best[:most]}
     # A single line is grey, and its points have the colours of their learning curves.
     grey = {"color": "0.45", "linestyle": "-"}
     looks = {name: grey if series.key is None else series.named(name) for name in lines}
     looks |= {name: series.named(name) for name in levels}
     number = results.experiment.swept.index(key) + 1
-    drawing = partial(_draw, dict(lines), levels, looks, parameter(key), values)
+    drawing = partial(_draw, lines, levels, looks, parameter(key), values)
     page.figure(drawing, f"sweep-{number}", caption)
 
 

@@ -158,11 +158,18 @@ def test_lines_differ_without_colour_and_an_agent_keeps_its_own(made):
     assert best.get_ydata() == pytest.approx(own.to_numpy())
 
 
+def test_the_best_of_many_settings_all_look_different():
+    variants = [Variant("a", "hebbian", 1, swept={"a.a1": value}) for value in range(100)]
+    ranking = variants[::4] + [variant for variant in variants if variant.swept["a.a1"] % 4]
+    looks = map(Series(variants, ranking).look, ranking[: style.STYLES])
+    assert len({(look["marker"], look["linestyle"]) for look in looks}) == style.STYLES
+
+
 def test_two_parameters_make_lines_with_intervals_and_a_heat_map(swept):
     drawn = {}
     page = pages.Page("", Path())
     page.figure = lambda drawing, name, caption: drawn.update({name: drawing()})
-    sweeps.add(page, swept, Series(swept.finished))
+    sweeps.add(page, swept, Series(swept.finished, swept.ranking))
     lines, heat = drawn["sweep-2"].axes[0], drawn["sweep-map-1"].axes[0]
     assert [tick.get_text() for tick in lines.get_xticklabels()] == ["0", "0.001"]
     assert [tick.get_text() for tick in heat.get_yticklabels()] == ["0.0", "0.001", "0.03"]
