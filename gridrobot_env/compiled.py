@@ -51,7 +51,8 @@ def rules_reader(plain: bool) -> Callable[[Any], Any]:
         flags = r.kept_history, not plain and r.random, not plain and r.extended, r.dense
         rewards = r.reward_delay, r.reward_noise, r.reward_chance, r.move_rewards
         limits = r.reward, r.max_steps, r.history, r.slip, r.sensor_noise
-        return _Fixed(*(flags + limits + rewards + (r.misreadings,)))
+        tables: Any = (r.misreadings,)
+        return _Fixed(*(flags + limits + rewards + tables))
 
     return read
 

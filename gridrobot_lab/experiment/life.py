@@ -198,5 +198,6 @@ def rehearse(variant: Variant, curriculum: Curriculum) -> int:
 
 def warm_up(variant: Variant, curriculum: Curriculum) -> None:
     """Load or compile a rule's loop, so that no life's `seconds` include that."""
-    if variant.is_compiled:
-        variant.make(curriculum.tests[0].make_env(), 0).learn(1)
+    if variant.is_rule:
+        with global_generators(variant, 0)():
+            variant.make(variant.wrap(curriculum.tests[0].make_env()), 0).learn(200)

@@ -109,11 +109,9 @@ def glimpses(
 ) -> dict[int, Glimpse]:
     """Replay these lives, one after the other, until the time is up."""
     warm_up(variant, curriculum)
-    if not variant.is_compiled:  # imports and compilation take none of the time
+    if not variant.is_rule:  # its imports take none of the time
         with global_generators(variant, 0)():
-            agent = variant.make(variant.wrap(curriculum.tests[0].make_env()), 0)
-            if variant.is_rule:
-                agent.learn(200)
+            variant.make(variant.wrap(curriculum.tests[0].make_env()), 0)
     found, deadline = {}, perf_counter() + seconds
     for life in lives:
         listener, scores = _Hurried(deadline), []

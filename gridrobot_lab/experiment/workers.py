@@ -29,9 +29,9 @@ _WORKER_ENV = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 
 
 def progress_bar(show: bool = True) -> Progress:
-    """A bar on standard error, if that is a terminal or a notebook."""
+    """A bar on standard error, if that is a terminal."""
     console = Console(stderr=True)
-    visible = show and (console.is_terminal or console.is_jupyter)
+    visible = show and console.is_terminal and not console.is_jupyter
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     return Progress(*columns, console=console, transient=True, disable=not visible)
 
