@@ -32,7 +32,11 @@ def test_an_agent_acts_as_it_did_and_is_saved_with_all_that_it_held(name):
     agent = load_agent(STORED / "agents" / f"{name}.npz")
     agent.save("again.npz")
     with np.load(STORED / "agents" / f"{name}.npz") as old, np.load("again.npz") as new:
-        assert all(np.array_equal(old[key], new[key]) for key in old if key != "header")
+        # The adaptive rule is another one now, and has a test of its own for what carries over.
+        kept = (
+            ["gains", "shifts", "clock"] if name == "hebbian-adaptive" else old.keys() - {"header"}
+        )
+        assert all(np.array_equal(old[key], new[key]) for key in kept)
     assert greedy_run(agent) == EXPECTED["greedy runs"][name]
 
 

@@ -199,7 +199,11 @@ class Board:
 
     def to_text(self) -> str:
         """The board in the text format, which `from_text` reads back to an equal board."""
-        return "---\n".join(lines_of(each.characters()) for each in self.alternatives)
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        return "---\n".join(lines_of(each.characters()) for each in self._alternatives)
 
     def characters(self) -> NDArray[np.uint8]:
         """The first layout as an array of characters, with G only where the text needs it."""
@@ -219,7 +223,11 @@ class Board:
 
     @property
     def alternatives(self) -> list["Board"]:
-        return [self.alternative(index) for index in range(len(self.layouts))]
+        return list(self._alternatives)
+
+    @cached_property
+    def _alternatives(self) -> tuple["Board", ...]:
+        return tuple(map(self.alternative, range(len(self.layouts))))
 
     def starts_for(self, start: Cell | str | None) -> list[Starts]:
         """Each layout's starts under the environment's argument `start`."""
