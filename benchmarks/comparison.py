@@ -42,7 +42,6 @@ COLUMNS: dict[str, Any] = {
     "First four": ("passed", lambda values: values[:, :4].mean(axis=1), share, ".0%"),
     "Lives passing all": ("passed", lambda values: values.all(axis=1), share, ".1%"),
     "Steps to pass": ("steps_to_pass", lambda values: values.sum(axis=1), mean, ",.0f"),
-    "Seconds": ("seconds", lambda values: values.sum(axis=1), np.median, ".2g"),
 }
 
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from timing import SPEEDS, Work, compare, frozen_lake, heading, stepping
+from timing import SPEEDS, Work, compare, frozen_lake, heading, rates, row, stepping
 
 import curricula
 from agents import make_agent
 from agents.registry import AGENTS
 
 
-def lives(name: str, count: int, wrap: Any = lambda env: env) -> Work:
+def lives(name: str, count: int, wrap: Any = lambda env: env, tests: int = 6) -> Work:
     """Whole lives on `six-tests`, so that early, unsettled learning counts too."""
-    curriculum = curricula.load("six-tests")
+    curriculum = curricula.Curriculum("", curricula.load("six-tests").tests[:tests])
 
     def work() -> int:
         for seed in range(count):
@@ -68,6 +68,10 @@ def main() -> None:
         compare(f"`{name}` learns", lives(name, 20), "FrozenLake8x8-v1", frozen_lake())
     adaptive, ppo = lives("hebbian-adaptive", 20), lives("ppo", 1)
     compare("`hebbian-adaptive` learns", adaptive, "tuned `ppo`", ppo, rounds=1)
+    deep = ["ppo", "a2c", "dqn", "recurrent-ppo"]
+    first, *others = rates(*(lives(name, 1, tests=2) for name in deep), rounds=1)
+    for name, rate in zip(deep[1:], others, strict=True):
+        row(f"`{name}` learns", f"{rate:,.0f}", "`ppo`", f"{first:,.0f}", f"{rate / first:.2f}")
     for name in ("hebbian", "hebbian-adaptive", "reinforce", "q-learning", "hill-climbing"):
         compare(
             f"`{name}` on `place`, 200 × 200", on_places(name, 200), "10 × 10", on_places(name, 10)

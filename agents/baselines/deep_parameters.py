@@ -133,16 +133,16 @@ class PPOParameters(DeepParameters):
 
 
 class RecurrentPPOParameters(PPOParameters):
-    recency: Share = 0.75
+    recency: Share = 0.936
     activation: Activation = "ReLU"
-    gamma: Share = 0.93
-    weight_decay: Rate = 0.3
-    learning_rate: Positive = 0.008
+    gamma: Share = 0.95
+    weight_decay: Rate = 0.311
+    learning_rate: Positive = 0.00538
     n_steps: Several = 25
-    gae_lambda: Share = 0.95
-    ent_coef: Rate = 0.04
+    gae_lambda: Share = 0.899
+    ent_coef: Rate = 0.0393
     n_epochs: Count = 2
-    clip_range: Positive = 0.2
+    clip_range: Positive = 0.116
     lstm_hidden_size: Units = Field(32, description="units in the LSTM, before the hidden layers")
     enable_critic_lstm: bool = Field(False, description="the critic has an LSTM too")
 
@@ -152,11 +152,11 @@ class RecurrentPPOParameters(PPOParameters):
     search_space: ClassVar = {
         "recency": Range(0.5, 1),
         "learning_rate": Range(3e-3, 0.025, log=True),
-        "n_steps": [25, 50],
-        "n_epochs": [2, 3, 4],
+        "n_steps": [10, 25, 50],
+        "n_epochs": [1, 2, 3, 4],
         "gamma": Range(0.85, 0.98),
         "gae_lambda": Range(0.8, 1),
-        "clip_range": Range(0.1, 0.35),
+        "clip_range": Range(0.05, 0.35),
         "ent_coef": Range(0.01, 0.12, log=True),
         "weight_decay": Range(0.08, 1, log=True),
         "lstm_hidden_size": [16, 32, 64],
