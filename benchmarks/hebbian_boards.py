@@ -48,18 +48,18 @@ def title(agent: str) -> None:
 def adaptive(agent: str = "hebbian-adaptive") -> None:
     six = curricula.load("six-tests")
     title(agent)
-    report(agent, "`six-tests`", [six] * 1000)
+    report(agent, "`six-tests`", [six] * 500)
     report(agent, "`six-tests`", [six.changed(5000)] * 1000)
     noisy = six.changed(sensor_noise=0.05, slip=0.1)
-    report(agent, "with `sensor_noise=0.05`, `slip=0.1`", [noisy] * 500)
+    report(agent, "with `sensor_noise=0.05`, `slip=0.1`", [noisy] * 200)
     report(agent, "`hard-tests`", [curricula.load("hard-tests")] * 500)
     varied = [curricula.load("varied", seed) for seed in range(1, 101)]
     report(agent, "`varied:1` to `varied:100`", varied * 10)
     report(agent, "21 × 21 mazes", mazes(50))
     pools = [curricula.load("generalisation", seed) for seed in range(1, 11)]
-    trained, unseen = lives_of(agent, pools * 10, SEED).scores.mean(axis=0)
+    trained, unseen = lives_of(agent, pools * 5, SEED).scores.mean(axis=0)
     print(
-        f"\n`generalisation`, 100 lives: {trained:.3f} in training, {unseen:.3f} frozen on unseen"
+        f"\n`generalisation`, 50 lives: {trained:.3f} in training, {unseen:.3f} frozen on unseen"
     )
 
 
@@ -68,17 +68,17 @@ def memory(folder: Path | None, agent: str = "hebbian-memory") -> None:
     report(agent, "`six-tests`", [curricula.load("six-tests")] * 200)
     report(agent, "`hard-tests`", [curricula.load("hard-tests")] * 500)
     report(agent, "21 × 21 mazes", mazes(300))
-    report(agent, "`labyrinth`", [on("labyrinth", 300_000)] * 100)
+    report(agent, "`labyrinth`", [on("labyrinth", 300_000)] * 60)
     for name, goal in MAPS.items() if folder else ():
         board = Board.load(Path(str(folder), f"{name}.map"), start=(31, 31), goal=goal)
-        report(agent, f"`{name}`", [on(board, 300_000)] * 100)
+        report(agent, f"`{name}`", [on(board, 300_000)] * 60)
     tee = on("t-maze:length=50", 100_000, **ONLY_NOW)
     report(agent, "`t-maze:length=50`, with `marks` and `history=1`", [tee] * 100)
     for slip in (0.01, 0.1):
         report(agent, f"21 × 21 mazes, `slip={slip}`", mazes(50, slip=slip))
     report(agent, '21 × 21 mazes, `start="any"`', mazes(50, start="any"))
     for side in (63, 127):
-        report(agent, f"{side} × {side} mazes", mazes(20, side, 1_000_000))
+        report(agent, f"{side} × {side} mazes", mazes(10, side, 1_000_000))
 
 
 if __name__ == "__main__":

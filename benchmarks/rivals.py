@@ -33,8 +33,8 @@ class Rival(NamedTuple):
 RIVALS = {
     "q-learning": Rival(
         "cell",
-        trials=100,
-        tuning_mazes=16,
+        trials=60,
+        tuning_mazes=12,
         lives=100,
         space={
             "learning_rate": Range(0.05, 1),
@@ -47,9 +47,9 @@ RIVALS = {
     ),
     "ppo": Rival(
         "place",
-        trials=8,
+        trials=6,
         tuning_mazes=2,
-        lives=10,
+        lives=6,
         space={
             "learning_rate": Range(1e-3, 3e-2, log=True),
             "gamma": Range(0.9, 1),

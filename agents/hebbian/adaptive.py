@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.hebbian.plasticity import Plasticity, blind_update, excite, reinforce, sense
 from agents.parameters import Range
-from agents.rule import Rule, Vector, built_in, softmax_winner
+from agents.rule import LEARNING, Rule, Vector, built_in, softmax_winner
 from gridrobot_env.support.jit import jitable
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def choose(net: Net, inputs: Vector) -> int:
     """As in the paper, but moves tend to go on: the more so, the longer the runs are."""
     last = sense(net, inputs)
     excite(net)
-    if last >= 0:
+    if last >= 0 and not (net.stopped and net.mode == LEARNING):  # frozen, it feels no bump
         net.potentials[last] += net.persistence * net.reach
     winner = softmax_winner(net, net.potentials, 1.0)
     net.working[0] = winner + 1

@@ -85,8 +85,8 @@ def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: fl
             net.habituation[net.arrival ^ 2, here] -= net.entry_fatigue / net.place_input
         for action in range(len(net.potentials)):
             net.trace[action, here] *= 1 - net.replacement  # so a loop earns less credit
-        if net.use_bumped:
-            net.working[_HEADING] = 0 if bumped else winner + 1
+    if net.use_bumped:
+        net.working[_HEADING] = 0 if bumped else winner + 1
     plasticity.blind_update(net, inputs, winner, bumped, reward)
 
 
@@ -102,32 +102,32 @@ def reinforce(net: Net, run: Run) -> None:
 
 class MemoryParameters(Plasticity):
     map_side: int = Field(64, ge=2, le=1024, description="the place cells form a square this wide")
-    place_input: Positive = Field(4.52, description="the activity of a place cell")
-    cue_input: Rate = Field(8.63, description="the activity of a cue cell")
+    place_input: Positive = Field(5.7, description="the activity of a place cell")
+    cue_input: Rate = Field(7.0, description="the activity of a cue cell")
     place_fatigue: Rate = Field(1.21, description="potential lost by a move just made from a place")
     entry_fatigue: Rate = Field(1.39, description="potential lost by the way back out of a place")
     place_kept: Rate = Field(0.285, description="multiplies the consolidation of those two")
     replacement: Share = Field(0.362, description="share of a place's trace lost at a new visit")
     reversal: Rate = Field(7.31, description="taken off the move straight back")
-    persistence: Rate = Field(5.39, description="added to the last winner, unless it bumped")
-    recency: Share = 0.58
+    persistence: Rate = Field(4.5, description="added to the last winner, unless it bumped")
+    recency: Share = 0.78
     constant: Rate = 2.0
     feedback: Rate = 0.478
     crowding: Positive = 2.08
-    fatigue: Rate = 0.0427
-    bump_rate: Rate = 0.814
+    fatigue: Rate = 0.04
+    bump_rate: Rate = 0.963
     bump_kept: Share = 0.445
     consolidation: Share = 0.749
-    a2: Rate = 0.715
-    mean_rate: Share = 0.158
-    spread_rate: Share = 0.296
-    clip: Rate = 8.11
-    punishment: Rate = 0.337
-    optimism: Signed = -0.411
-    length_power: Share = 0.113
+    a2: Rate = 0.519
+    mean_rate: Share = 0.17
+    spread_rate: Share = 0.03
+    clip: Rate = 9.0
+    punishment: Rate = 0.45
+    optimism: Signed = -0.12
+    length_power: Share = 0.55
     saturation: Rate = 0.0
-    size_decay: Share = 0.001
-    size_floor: Positive = 0.038
+    size_decay: Share = 0.002
+    size_floor: Positive = 0.01
     growth: Rate = 0.0
     forgetting: Share = 0.0682
     drift: Rate = 0.0

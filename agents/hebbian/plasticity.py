@@ -80,7 +80,7 @@ def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: fl
     So a robot that is stuck or circling tries something else within the same run.
     """
     bumped, sensed, used = bumped and net.use_bumped, net.sensed, net.used_count
-    weakening = net.bump_rate if bumped else net.fatigue
+    weakening, net.stopped = net.bump_rate if bumped else net.fatigue, bumped
     weakening *= net.crowding / (net.crowding + net.energy)
     if bumped:
         for entry in range(sensed):
@@ -167,39 +167,35 @@ class Plasticity(CodedLayer, StackOption, Signs):
     """The defaults are those of `hebbian-adaptive`."""
 
     silent_free: bool = Field(True, description="a free cell is an input of 0, not of -1")
-    recency: Share = Field(0.793, description="an input's strength, against one a step newer")
-    constant: Rate = Field(0.197, description="the constant input")
-    feedback: Rate = Field(0.411, description="the input that tells the last move")
-    persistence: Rate = Field(5.27, description="added to the last winner, times the reach")
-    horizon: Positive = Field(92.3, description="a run's summed squared inputs, at full reach")
-    crowding: Positive = Field(1.28, description="the summed squared inputs that halve all rates")
-    fatigue: Rate = Field(0.127, description="habituation of a move")
-    bump_rate: Rate = Field(1.95, description="habituation of a move that bumps")
-    bump_kept: Share = Field(0.371, description="share of that which enters the weights at once")
+    recency: Share = Field(0.87, description="an input's strength, against one a step newer")
+    constant: Rate = Field(0.36, description="the constant input")
+    feedback: Rate = Field(0.5, description="the input that tells the last move")
+    persistence: Rate = Field(5.6, description="times the reach: the bonus for repeating a move")
+    horizon: Positive = Field(165.0, description="a run's summed squared inputs, at full reach")
+    crowding: Positive = Field(0.9, description="the summed squared inputs that halve all rates")
+    fatigue: Rate = Field(0.131, description="habituation of a move")
+    bump_rate: Rate = Field(2.11, description="habituation of a move that bumps")
+    bump_kept: Share = Field(0.35, description="share of that which enters the weights at once")
     use_bumped: bool = Field(True, description="false ignores bumps, as a control")
     use_success: bool = Field(True, description="false ignores is_success, as a control")
-    consolidation: Share = Field(
-        0.969, description="share of a failed run's habituation that lasts"
-    )
-    a2: Rate = Field(0.726, description="rate of the reinforcement")
-    mean_rate: Share = Field(0.0969, description="rate of the running mean of returns")
-    spread_rate: Share = Field(0.0201, description="rate of their running spread")
-    clip: Rate = Field(2.34, description="the most spreads that a run's advantage counts for")
-    punishment: Rate = Field(1.01, description="multiplies an advantage below zero")
-    optimism: Signed = Field(-0.0098, description="added to it, unless the run failed")
-    length_power: Share = Field(0.599, description="it is divided by the run's steps to this power")
-    saturation: Rate = Field(0.296, description="a trace counts for at most 1 / saturation")
-    size_decay: Share = Field(0.0749, description="decay of an input's sum of squared changes")
-    size_floor: Positive = Field(
-        0.00909, description="added to that sum, whose root divides a change"
-    )
+    consolidation: Share = Field(0.88, description="share of a failed run's habituation that lasts")
+    a2: Rate = Field(0.992, description="rate of the reinforcement")
+    mean_rate: Share = Field(0.18, description="rate of the running mean of returns")
+    spread_rate: Share = Field(0.025, description="rate of their running spread")
+    clip: Rate = Field(2.9, description="the most spreads that a run's advantage counts for")
+    punishment: Rate = Field(1.0, description="multiplies an advantage below zero")
+    optimism: Signed = Field(0.0, description="added to it, unless the run failed")
+    length_power: Share = Field(0.6, description="it is divided by the run's steps to this power")
+    saturation: Rate = Field(0.35, description="a trace counts for at most 1 / saturation")
+    size_decay: Share = Field(0.085, description="decay of an input's sum of squared changes")
+    size_floor: Positive = Field(0.02, description="added to that sum, whose root divides a change")
     growth: Rate = Field(
-        0.6, description="a change is multiplied by 1 + growth × the weight's size"
+        0.55, description="a change is multiplied by 1 + growth × the weight's size"
     )
-    grown: Rate = Field(5.62, description="the size of a weight past which that grows no more")
-    forgetting: Share = Field(0.0105, description="share of its weights that a futile run loses")
-    drift: Rate = Field(2.69, description="the largest random change in a futile run")
-    patience: Rate = Field(4.3, description="futility is the share of runs in vain to this power")
+    grown: Rate = Field(3.3, description="the size of a weight past which that grows no more")
+    forgetting: Share = Field(0.015, description="share of its weights that a futile run loses")
+    drift: Rate = Field(2.26, description="the largest random change in a futile run")
+    patience: Rate = Field(7.0, description="futility is the share of runs in vain to this power")
 
     synapses: ClassVar = ("weights", "habituation")
 
@@ -221,6 +217,7 @@ class Plasticity(CodedLayer, StackOption, Signs):
             "working": carried(1, dtype=int),
             **dict.fromkeys(("habituation", "trace"), scratch(actions, columns)),
             **dict.fromkeys(("energy", "run_energy"), scratch()),
+            "stopped": scratch(dtype=bool),
             "activity": scratch(active),
             "active": scratch(active, dtype=np.uint32),
             "used": scratch(columns + 1, dtype=np.uint32),
@@ -245,6 +242,7 @@ if TYPE_CHECKING:
         described: bool  # all inputs are GridRobot's senses, whose size is known
         peaks: Vector  # the largest magnitude that each input has had
         working: Integers  # the last move, plus 1
+        stopped: bool  # the last move that it learned from bumped
         sensed: int  # how many of the active inputs belong to the observation
         energy: float  # the sum of their squares
         run_energy: float  # and its sum over the run

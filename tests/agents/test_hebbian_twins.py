@@ -25,7 +25,7 @@ class Adaptive:
 
     def begin(self):
         self.habituation, self.trace = np.zeros((2, *self.weights.shape))
-        self.last, self.used = np.zeros(self.actions), []
+        self.last, self.used, self.bumped = np.zeros(self.actions), [], False
         self.steps = self.total = self.energy = 0
 
     def inputs(self, seen):
@@ -37,7 +37,7 @@ class Adaptive:
         return np.concatenate([sensed, [self.p.constant], self.p.feedback * self.last])
 
     def bonus(self):
-        return self.p.persistence * self.reach * self.last
+        return self.p.persistence * self.reach * self.last * (not self.bumped)
 
     def choose(self, x):
         potentials = (self.weights + self.habituation) @ x + self.bonus()
@@ -51,7 +51,7 @@ class Adaptive:
         loss = (p.bump_rate if bumped else p.fatigue) / (1 + energy / p.crowding) * sensed
         self.weights[winner] -= bumped * p.bump_kept * loss
         self.habituation[winner] -= (1 - bumped * p.bump_kept) * loss
-        self.last = np.eye(self.actions)[winner]
+        self.last, self.bumped = np.eye(self.actions)[winner], bumped
         self.trace += np.outer(self.last - chances, x)
         self.used += [column for column in np.flatnonzero(x) if column not in self.used]
         self.steps, self.energy = self.steps + 1, self.energy + energy
