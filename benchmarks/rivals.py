@@ -33,7 +33,7 @@ class Rival(NamedTuple):
 RIVALS = {
     "q-learning": Rival(
         "cell",
-        trials=60,
+        trials=50,
         tuning_mazes=12,
         lives=100,
         space={
@@ -47,9 +47,9 @@ RIVALS = {
     ),
     "ppo": Rival(
         "place",
-        trials=6,
-        tuning_mazes=2,
-        lives=6,
+        trials=4,
+        tuning_mazes=1,
+        lives=4,
         space={
             "learning_rate": Range(1e-3, 3e-2, log=True),
             "gamma": Range(0.9, 1),
