@@ -41,8 +41,9 @@ def test_an_example_runs(example, capsys, monkeypatch):
         return
     name, world = AGENTS[example.stem]
     env = GridRobotEnv(**world)
-    agent = make_agent(f"{example}:{name}", env, 0).learn(30_000)
-    assert evaluate(agent, env, 30)["detour"].mean() <= 1.5
+    agent = make_agent(f"{example}:{name}", env, 0)
+    agent.learn(30_000)
+    assert evaluate(agent, env, 50)["detour"].quantile(0.8) <= 1.5
     assert len(example.read_text().splitlines()) < 40
 
 

@@ -14,4 +14,4 @@ class CodedInputs(BaseFeaturesExtractor):
         self.register_buffer("shifts", torch.tensor(shifts, dtype=torch.float32))
 
     def forward(self, observations: Any) -> Any:
-        return torch.addcmul(self.shifts, observations, self.gains)
+        return torch.addcmul(self.shifts, observations.flatten(1), self.gains)

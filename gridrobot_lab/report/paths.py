@@ -154,18 +154,21 @@ def weights(layer: Sequence[Sequence[float]], senses: Senses) -> Figure:
     scale: dict[str, Any] = {"cmap": style.SIGNED, "vmin": -reach, "vmax": reach}
     image = axes.pcolormesh(*edges, values, rasterized=values.size > 2000, **scale)
     axes.set(xlabel=label, ylabel="move" if by_move else "row", ylim=(len(values) - 0.5, -0.5))
-    if values.shape[1] == len(used) == senses.size + 1:
-        _name_inputs(axes, senses)
+    further = len(used) - senses.size  # the constant, and perhaps the last move
+    if values.shape[1] == len(used) and further in (1, 1 + len(ACTIONS)):
+        _name_inputs(axes, senses, with_move=further > 1)
     style.colour_key(axes, image)
     return figure
 
 
-def _name_inputs(axes: Axes, senses: Senses) -> None:
+def _name_inputs(axes: Axes, senses: Senses, with_move: bool) -> None:
     rows = [
         (block.first + age * block.width, block.width, f"{name}\n{f'{age} ago' if age else 'now'}")
         for name, block in senses.blocks.items()
         for age in range(block.ages)
     ]
+    if with_move:
+        rows.append((senses.size + 1, len(ACTIONS), "own last\nmove"))
     for first, width, _ in rows:
         axes.axvline(first + width - 0.5, color="white", linewidth=1.5)
     named = [row for row in rows if row[1] > senses.size / 14]
@@ -177,6 +180,6 @@ def _name_inputs(axes: Axes, senses: Senses) -> None:
             arrows.get(i.what, i.what) if isinstance(i.what, str) else "" for i in senses.inputs
         ]
         beneath = axes.get_xaxis_transform()
-        for column, sign in enumerate([*signs, "1"]):
+        for column, sign in enumerate([*signs, "1", *(arrows.values() if with_move else ())]):
             axes.text(column, -0.02, sign, size=SMALL, ha="center", va="top", transform=beneath)
     axes.set_xlabel("input")
