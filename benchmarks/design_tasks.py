@@ -116,9 +116,9 @@ class Copy(NamedTuple):
 
 @njit
 def _live(
-    step: Any, loops: Any, minds: Any, seen: Vector, steps: int, noise: float, seed: int
+    step: Any, act: Any, update: Any, finish: Any, minds: Any, seen: Vector, life: Any
 ) -> Vector:
-    act, update, finish = loops
+    steps, noise, seed = life
     np.random.seed(seed)
     state, returns, runs = np.zeros(4), np.zeros(steps), 0
     while minds[0].clock < steps:
@@ -144,5 +144,5 @@ def last_returns(task: Copy, values: dict[str, float], seed: int) -> float:
     parameters.fit_to(minds[0], None)
     minds["stream"] = np.random.default_rng(seed).integers(2**62)
     calls, seen = (loops.act, loops.update, loops.finish), np.zeros(task.observed)
-    returns = _live(task.step, calls, minds, seen, task.steps, task.noise, seed)
+    returns = _live(task.step, *calls, minds, seen, (task.steps, task.noise, seed))
     return float(returns[-task.last :].mean())

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.hebbian.adaptive import ADAPTIVE
-from agents.hebbian.memory import MEMORY, over_board
+from agents.hebbian.memory import MEMORY
 from agents.hebbian.paper import PAPER
 from agents.rule import Rule
 from agents.runtime.agent import RuleAgent
 from agents.runtime.interface import Env
 from gridrobot_env.single import GridRobotEnv
 from gridrobot_env.support.checks import InputError, one_of
-from gridrobot_env.support.records import with_attributes
+
+_RUNS_SHOWN = 20
 
 
 class HebbianStochasticAgent(RuleAgent):
@@ -36,17 +37,26 @@ class HebbianStochasticAgent(RuleAgent):
 
     @property
     def over_board(self) -> Callable[[Env], NDArray[np.float64]]:
-        """`over_board(env)`: what the place cells add to each move, by row, column and action.
+        """`over_board(env)`: the routes that it has learned on the first layout, without noise.
 
-        It is for a run from the first start of the first layout. Only an agent with place cells
-        has this method.
+        The array tells how often a frozen run makes each move, by row, column and action. Only an
+        agent with place cells has this method.
         """
         if "has_map" not in self.mind.dtype.names or not self.mind["has_map"]:
-            raise AttributeError("only hebbian-memory with the sense walls has place cells to show")
-        return self._over_board
+            raise AttributeError("only hebbian-memory with the sense walls has routes to show")
+        return self._routes
 
-    def _over_board(self, env: Env) -> NDArray[np.float64]:
+    def _routes(self, env: Env) -> NDArray[np.float64]:
         if not isinstance(core := env.unwrapped, GridRobotEnv):
             raise InputError(f"over_board needs a GridRobot environment, not {core}")
-        board = core.board.alternative(0)
-        return over_board(with_attributes(self._minds)[0], board.shape, board.start)
+        self.check_env(core)
+        calm = GridRobotEnv(core.board.alternative(0), **core.senses.arguments)
+        moves, stream = np.zeros((*calm.board.shape, self.sizes[1])), self.mind["side_stream"]
+        for run in range(_RUNS_SHOWN):
+            seen, state = calm.reset(seed=run)[0], None
+            while not calm.robot.ended:
+                action, state = self.predict(seen, state)
+                moves[calm.robot.row, calm.robot.col, action] += 1
+                seen = calm.step(int(action))[0]
+        self.mind["side_stream"] = stream  # so that looking changes no later prediction
+        return moves / _RUNS_SHOWN

@@ -9,8 +9,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from agents.hebbian import plasticity
@@ -61,18 +59,13 @@ def _remember(net: Net, inputs: Vector) -> None:
     if net.arrival >= 0:
         along = 1 if net.arrival & 1 else -net.map_side
         net.working[_SUM] += -along if net.arrival & 2 else along
-    turn_on(net, _place_column(net, net.working[_SUM]), net.place_input)
+    place = net.working[_SUM] % (len(net.sizes) - _first_place(net))  # the map wraps round
+    turn_on(net, _first_place(net) + place, net.place_input)
 
 
 @jitable
 def _first_place(net: Net) -> int:
     return len(net.inputs) + len(net.potentials) + _CUE_CELLS
-
-
-@jitable
-def _place_column(net: Net, moves: Any) -> Any:
-    """`moves` is `down * map_side + right`. The map wraps round."""
-    return _first_place(net) + moves % (len(net.sizes) - _first_place(net))
 
 
 @jitable
@@ -164,13 +157,6 @@ class MemoryParameters(Plasticity):
         observed = len(mind["inputs"]) - 1
         check_range(mind, "has_map", 0, observed >= _SIDES == mind["actions"])
         check_range(mind, "marks_at", 0, observed - _MARKS if mind["has_marks"] else 0)
-
-
-def over_board(net: Net, shape: tuple[int, int], start: tuple[int, int]) -> NDArray[np.float64]:
-    """What each cell's place cell adds to the four potentials, for a run from `start`."""
-    down, right = np.indices(shape) - np.reshape(start, (2, 1, 1))
-    columns = _place_column(net, down * net.map_side + right)
-    return np.moveaxis(net.place_input * net.weights[:, columns], 0, -1)
 
 
 MEMORY = built_in(Rule("hebbian-memory", MemoryParameters, choose, blind_update, reinforce))

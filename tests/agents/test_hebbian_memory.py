@@ -31,12 +31,15 @@ def test_it_learns_a_maze_and_walks_it_frozen_after_loading(learned):
     assert frozen_steps(load_agent("agent.npz"), env, 0) <= 1.2 * env.board.shortest
 
 
-def test_its_picture_lies_on_the_cells_that_it_walked(learned):
+def test_the_arrows_of_its_picture_lead_to_the_goal(learned):
     board = learned.env.board
     values = learned.over_board(learned.env)
     assert values.shape == (21, 21, 4)
     assert not values[board.walls].any()
-    assert values[board.start].any()
+    cell = board.start
+    for _ in range(board.shortest):
+        cell = tuple(np.add(cell, DIRECTIONS[values[cell].argmax()]))
+    assert board.goals[cell]
 
 
 @pytest.mark.parametrize(
