@@ -53,7 +53,7 @@ class AdaptiveParameters(Plasticity):
         actions, inputs = arrays["weights"].shape
         for name in arrays.keys() & {"weights", "entry_values"}:
             arrays[name] = np.pad(arrays[name], ((0, 0), (0, actions)))
-        fresh = ("usual", "spread", "worst", "frustration", "experienced", "described")
+        fresh = ("usual", "spread", "worst", "frustration", "experienced", "known_size")
         # So many runs that the reach falls only as fast as the weights can follow.
         numbers = {**dict.fromkeys(fresh, 0), "reach": 1, "runs": 1000}
         arrays |= {name: np.array(value) for name, value in numbers.items()}

@@ -32,7 +32,7 @@ def sense(net: Net, inputs: Vector) -> int:
     """List the active inputs. Returns the last move, or -1."""
     recode(net, inputs)
     net.sensed = net.count - 1
-    if not net.described:
+    if not net.known_size:
         _scale(net, inputs)
     last = net.working[0] - 1
     if not 0 <= last < len(net.potentials):
@@ -213,7 +213,7 @@ class Plasticity(CodedLayer, StackOption, Signs):
             "peaks": learned(inputs),
             **dict.fromkeys(("usual", "spread", "worst", "frustration", "reach"), learned()),
             "runs": learned(dtype=int),
-            **dict.fromkeys(("described", "experienced"), learned(dtype=bool)),
+            **dict.fromkeys(("known_size", "experienced"), learned(dtype=bool)),
             "working": carried(1, dtype=int),
             **dict.fromkeys(("habituation", "trace"), scratch(actions, columns)),
             **dict.fromkeys(("energy", "run_energy"), scratch()),
@@ -227,7 +227,7 @@ class Plasticity(CodedLayer, StackOption, Signs):
 
     def fit_to(self, mind: Any, senses: Any) -> None:
         super().fit_to(mind, senses)
-        mind["described"] = senses is not None and senses.size == len(mind["inputs"]) - 1
+        mind["known_size"] = senses is not None and senses.size == len(mind["inputs"]) - 1
 
     def hints(self) -> list[str]:
         return ["bumped"] * self.use_bumped + ["is_success"] * self.use_success
@@ -239,7 +239,7 @@ if TYPE_CHECKING:
         habituation: Matrix
         trace: Matrix
         sizes: Vector  # for each input, the decaying sum of its synapses' squared changes
-        described: bool  # all inputs are GridRobot's senses, whose size is known
+        known_size: bool  # all inputs are GridRobot's senses, whose size is known
         peaks: Vector  # the largest magnitude that each input has had
         working: Integers  # the last move, plus 1
         stopped: bool  # the last move that it learned from bumped
