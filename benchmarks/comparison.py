@@ -20,7 +20,7 @@ HEBBIAN = ["hebbian-memory", "hebbian-adaptive", "hebbian"]
 COMPILED = [*HEBBIAN, "reinforce", "hill-climbing", "situation-memory", "q-learning"]
 COMPILED += ["wall-follower", "random"]
 DEEP = ["ppo", "a2c", "dqn", "recurrent-ppo"]
-LIVES, DEEP_LIVES = 1000, 20
+LIVES, DEEP_LIVES = 300, 20
 ADAPTIVE_CONTROLS = ({"use_bumped": False}, {"persistence": 0})
 # PPO's defaults were tuned for another network and reward. The part `ppo_grids` chose these values.
 PPO_CONTROLS = (
