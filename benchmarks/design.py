@@ -4,7 +4,8 @@
 
 It starts from the present defaults, and prints its own with the loss of both. Every generation
 meets new seeds and newly generated boards, none of which any published figure uses. With 0
-generations, it prints instead the loss with each term of the rule switched off. It needs `cma`.
+generations, it prints instead the loss with each term of the rule switched off. It needs the
+extra `research`.
 """
 
 import math

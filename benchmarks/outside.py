@@ -2,7 +2,7 @@
 
     python benchmarks/outside.py [TASK...]
 
-It needs bsuite and Minigrid, and takes some minutes. A figure is the mean return of the last runs.
+It needs the extra `research`, and takes some minutes. A figure is the mean return of the last runs.
 """
 
 import sys
@@ -75,6 +75,7 @@ TUNED_ON = {
     "CliffWalking-v1": Task(partial(gymnasium, max_episode_steps=200), 30_000, 20),
     "CartPole-v1": Task(gymnasium, 60_000, 20),
     "MountainCar-v0": Task(gymnasium, 60_000, 20),
+    "MiniGrid-Empty-Random-6x6-v0": Task(minigrid, 30_000, 30),
 }
 HELD_OUT = {
     "bandit_noise/8": Task(Bsuite, 10_000, 1000),
@@ -87,7 +88,7 @@ HELD_OUT = {
     "Blackjack-v1": Task(gymnasium, 30_000, 3000),
     "FrozenLake8x8-v1": Task(gymnasium, 200_000, 300),
     "Taxi-v4": Task(gymnasium, 200_000, 100),
-    "MiniGrid-Empty-Random-6x6-v0": Task(minigrid, 30_000, 30),
+    "MiniGrid-Empty-8x8-v0": Task(minigrid, 50_000, 30),
 }
 
 
@@ -98,7 +99,7 @@ def last_returns(name: str, task: Task, seed: int, agent: str = "hebbian-adaptiv
 
 
 def main(wanted: list[str]) -> None:
-    for title, tasks in (("Tuned on a copy", TUNED_ON), ("Not tuned on", HELD_OUT)):
+    for title, tasks in (("Tuned on", TUNED_ON), ("Not tuned on", HELD_OUT)):
         heading(title, "Steps", "Last runs", "Median seed", "Worst", "Best")
         for name, task in tasks.items():
             if name in wanted or not wanted:

@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 # The parameters that mean in format 1 what they mean now.
 _UNCHANGED = ("on_success", "on_failure", "stack", "stack_runs", "stack_depth", "use_bumped")
 _UNCHANGED_POLICY = ("silent_free", "recency", "constant", "persistence")
+_RIVALS = 3
+
+
+@jitable
+def _brevity(actions: int) -> float:
+    """Among many actions, each must be given up sooner if all are to be tried within a run."""
+    return _RIVALS / max(actions - 1, _RIVALS)
 
 
 @jitable
@@ -25,7 +32,7 @@ def choose(net: Net, inputs: Vector) -> int:
     last = sense(net, inputs)
     excite(net)
     if last >= 0 and not (net.stopped and net.mode == LEARNING):  # frozen, it feels no bump
-        net.potentials[last] += net.persistence * net.reach
+        net.potentials[last] += net.persistence * net.reach * _brevity(len(net.potentials))
     winner = softmax_winner(net, net.potentials, 1.0)
     net.working[0] = winner + 1
     return winner
@@ -51,6 +58,7 @@ class AdaptiveParameters(Plasticity):
         if not arrays["shifts"].any() and (arrays["gains"][:-1] == 1).all():  # nothing was recoded
             header["parameters"] |= {"silent_free": False, "recency": 1.0}
         actions, inputs = arrays["weights"].shape
+        header["parameters"]["persistence"] /= _brevity(actions)
         for name in arrays.keys() & {"weights", "entry_values"}:
             arrays[name] = np.pad(arrays[name], ((0, 0), (0, actions)))
         fresh = ("usual", "spread", "worst", "frustration", "experienced", "known_size")

@@ -50,6 +50,17 @@ def test_one_set_of_defaults_learns_outside_tasks(name, arguments, steps, least)
     assert np.median(returns) > least
 
 
+def test_persistence_leaves_time_to_try_seven_actions():
+    env = gym.wrappers.TransformObservation(
+        gym.make("minigrid:MiniGrid-Empty-Random-6x6-v0", agent_view_size=5),
+        lambda seen: np.ravel(seen["image"][..., :1] == [2, 8]),
+        gym.spaces.MultiBinary(50),
+    )
+    env = RecordEpisodeStatistics(env, buffer_length=30)
+    make_agent("hebbian-adaptive", env, 100).learn(20_000)
+    assert np.mean(env.return_queue) > 0.7
+
+
 @pytest.mark.parametrize(("values", "moves"), [({}, True), ({"drift": 0}, False)])
 def test_where_all_runs_earn_the_same_only_the_drift_moves_the_weights(values, moves):
     env = gym.make("MountainCar-v0", max_episode_steps=50)  # too short for any run to arrive
