@@ -58,9 +58,7 @@ def adaptive(agent: str = "hebbian-adaptive") -> None:
     report(agent, "21 × 21 mazes", mazes(50))
     pools = [curricula.load("generalisation", seed) for seed in range(1, 11)]
     trained, unseen = lives_of(agent, pools * 5, SEED).scores.mean(axis=0)
-    print(
-        f"\n`generalisation`, 50 lives: {trained:.3f} in training, {unseen:.3f} frozen on unseen"
-    )
+    print(f"\n`generalisation`, 50 lives: {trained:.3f} in training, {unseen:.3f} frozen on unseen")
 
 
 def memory(folder: Path | None, agent: str = "hebbian-memory") -> None:

@@ -1,4 +1,4 @@
-"""What users stored in format version 1 opens whole. The files are never written again."""
+"""What users stored in each format version opens whole. The files are never written again."""
 
 import json
 import shutil
@@ -15,6 +15,8 @@ from gridrobot_lab import Results, run
 
 STORED = Path(__file__).parent / "format_1"
 EXPECTED = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))
+SECOND = Path(__file__).parent / "format_2"
+EXPECTED_2 = json.loads((SECOND / "expected.json").read_text(encoding="utf-8"))
 
 
 def greedy_run(agent):
@@ -86,3 +88,21 @@ def test_a_results_folder_is_extended_and_its_stored_scores_stand():
     assert results.runs.collect().group_by("life").agg(pl.col("return").is_null().all()).sort(
         "life"
     )["return"].to_list() == [True] * 3 + [False]
+
+
+@pytest.mark.parametrize("name", EXPECTED_2["greedy runs"])
+def test_an_agent_of_format_2(name):
+    agent = load_agent(SECOND / "agents" / f"{name}.npz")
+    agent.save("again.npz")
+    with np.load(SECOND / "agents" / f"{name}.npz") as old, np.load("again.npz") as new:
+        assert all(np.array_equal(old[key], new[key]) for key in old.keys() - {"header"})
+    assert greedy_run(agent) == EXPECTED_2["greedy runs"][name]
+
+
+def test_results_of_format_2_with_a_lesion_a_frozen_test_and_a_recording():
+    results = Results(shutil.copytree(SECOND / "results", "results"))
+    assert results.summary["score"].to_list() == EXPECTED_2["scores"]
+    assert results.recorded.collect().height == EXPECTED_2["recorded"]
+    options = {"lives": 3, "record": ["weights"], "record_every": 400, "report": False}
+    more = run("hebbian", SECOND / "curriculum.toml", workers=1, out="results", **options)
+    assert more.summary["score"].to_list()[:6] == EXPECTED_2["scores"]
