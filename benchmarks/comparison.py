@@ -2,7 +2,7 @@
 
     python benchmarks/comparison.py FOLDER [WORKERS] [PART or AGENT ...]
 
-The same folder resumes. Seeds 1 to 10 of `generated` and 1 to 100 of `varied` were not tuned on.
+The same folder resumes. Seeds 1 to 20 of `generated` and 1 to 100 of `varied` were not tuned on.
 """
 
 import sys
@@ -89,7 +89,7 @@ def short_budget() -> None:
 
 def generated() -> None:
     for agent in (*COMPILED[:4], "ppo"):
-        report(agent, [f"generated:{seed}" for seed in range(1, 11)])
+        report(agent, [f"generated:{seed}" for seed in range(1, 21)])
 
 
 def varied() -> None:
