@@ -50,7 +50,8 @@ def pack(patterns: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def unpack(patterns: NDArray[np.uint8], inputs: int) -> NDArray[np.int64]:
-    return 2 * np.unpackbits(patterns, axis=-1, count=inputs, bitorder="little").astype(np.int64) - 1
+    bits = np.unpackbits(patterns, axis=-1, count=inputs, bitorder="little")
+    return 2 * bits.astype(np.int64) - 1
 
 
 @jitable
