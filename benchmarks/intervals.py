@@ -1,6 +1,6 @@
 """How often the intervals hold the truth, and how often an agent is found to differ from itself.
 
-The truth is that of 4,000 real lives of each agent, from which the smaller samples are drawn.
+The truth is that of 1,000 real lives of each agent, from which the smaller samples are drawn.
 """
 
 import tempfile
@@ -15,7 +15,7 @@ from gridrobot_lab.results import statistics
 
 AGENTS = ["hebbian", "hebbian-adaptive", "reinforce"]
 SIZES = (5, 10, 20, 100)
-DRAWS = 2000
+DRAWS = 1000
 
 
 def coverage(estimate: Callable[..., Any], truth: float, lives: np.ndarray, size: int) -> float:
@@ -31,7 +31,7 @@ def span(values: list[float]) -> str:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        results = gridrobot_lab.run(AGENTS, lives=4000, seed=2, out=folder, report=False)
+        results = gridrobot_lab.run(AGENTS, lives=1000, seed=2, out=folder, report=False)
         variants = results.experiment.variants
         scores, passed = ([results.array(v, key) for v in variants] for key in ("score", "passed"))
     shares = [each for table in passed for each in (*table.T, table.all(1), table.mean(1))]
