@@ -15,7 +15,7 @@ from gridrobot_lab.results import statistics
 
 AGENTS = ["hebbian", "hebbian-adaptive", "reinforce"]
 SIZES = (5, 10, 20, 100)
-DRAWS = 1000
+DRAWS, PAIRS = 1000, 4000
 
 
 def coverage(estimate: Callable[..., Any], truth: float, lives: np.ndarray, size: int) -> float:
@@ -38,7 +38,7 @@ def main() -> None:
     by_test, overall = [t for table in scores for t in table.T], [s.mean(axis=1) for s in scores]
     heading("Lives", "Shares", "Medians", "Mean score", "A test's mean", "Differs from itself")
     for size in SIZES:
-        pairs = [RNG.choice(lives, (DRAWS, 2, size)) for lives in overall]
+        pairs = [RNG.choice(lives, (PAIRS, 2, size)) for lives in overall]
         row(
             size,
             span([coverage(statistics.share, x.mean(), x, size) for x in shares]),
