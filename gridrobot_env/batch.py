@@ -10,7 +10,7 @@ from gymnasium.utils import seeding
 from numpy.typing import NDArray
 
 from gridrobot_env.arguments import Arguments, stream_from
-from gridrobot_env.batch_loops import BAD_ACTION, EVERY, TERMINATED, TRUNCATED, loops_for
+from gridrobot_env.batch_loops import BAD_ACTION, MASK, TERMINATED, TRUNCATED, loops_for
 from gridrobot_env.boards.catalogue import BoardLike, make_board
 from gridrobot_env.compiled import robot_record, rules_record
 from gridrobot_env.render.viewer import Viewer, check_render_mode
@@ -62,14 +62,13 @@ class Batch:
 
     def _take(self, task: Task) -> None:
         self.task, self._rules = task, rules_record(task.rules)
-        step_all, self._restart_some = loops_for(
-            task.senses, task.settings.dtype, task.rules.is_plain
-        )
-        fixed = (task.arrays, self._rules, self.robots, self.cutoff)
+        self._loops = loops_for(task.senses, task.settings.dtype, task.rules.is_plain)
+        self._ended = np.empty(self.count, _INT)
+        self._hand_over: Any = None  # compiled at its first use
+        fixed = (task.arrays, self._rules, self.robots, self._ended, self.cutoff)
         strided = np.zeros(4, _INT)[::2]  # so that the loop takes actions with any stride
-        self.step_all = partial(
-            for_arguments(step_all, *fixed, True, *self.new_arrays(2), strided), *fixed
-        )
+        step_all = for_arguments(self._loops.step_all, *fixed, True, *self.new_arrays(2), strided)
+        self._step_all = partial(step_all, *fixed)
 
     def use(self, task: Task) -> None:
         """Go on with the runs under way, under other settings."""
@@ -99,7 +98,7 @@ class Batch:
     def new_arrays(self, count: int = 0) -> Arrays:
         empty, count = np.empty, count or self.count
         seen, places = empty((count, self._shape[1]), self._dtype), empty((count, 2), _INT)
-        return seen, places, empty(count, _INT), empty((EVERY + 1, count), _BOOL), empty(count)
+        return seen, places, empty(count, _INT), empty((TRUNCATED + 1, count), _BOOL), empty(count)
 
     def seed(self, seeds: Sequence[int | None], mask: Mask) -> None:
         for i, seed in enumerate(seeds):
@@ -119,7 +118,7 @@ class Batch:
         self.is_ready, arrays = True, self.new_arrays()
         self.restart(np.flatnonzero(mask), *arrays[:3], task)
         others = np.flatnonzero(~mask)
-        self._restart_some(task.arrays, self._rules, robots, others, False, *arrays[:3])
+        self._loops.restart_some(task.arrays, self._rules, robots, others, False, *arrays[:3])
         return arrays
 
     @property
@@ -130,8 +129,25 @@ class Batch:
         self, chosen: Any, seen: Any, places: Any, shortest: Any, task: Task | None = None
     ) -> None:
         """Start the next runs of the robots with these indices, and write their rows."""
-        terrain = (task or self.task).arrays
-        self._restart_some(terrain, self._rules, self.robots, chosen, True, seen, places, shortest)
+        world = (task or self.task).arrays, self._rules, self.robots
+        self._loops.restart_some(*world, chosen, True, seen, places, shortest)
+        self._clear_moves(chosen)
+
+    def ended(self, done: int) -> NDArray[np.int64]:
+        """The robots whose runs ended in the last step, which returned `done`."""
+        return self._ended[:done]
+
+    def hand_over(self, chosen: Any, arrays: Arrays) -> tuple[Any, Any, Any]:
+        """Restart these robots within a step. Returns their last places, shortest and flags."""
+        zeros, count = np.zeros, self.count
+        final = zeros((count, 2), _INT), zeros(count, _INT), zeros((MASK + 1, count), _BOOL)
+        arguments = self.task.arrays, self._rules, self.robots, chosen, arrays, final
+        self._hand_over = self._hand_over or for_arguments(self._loops.hand_over, *arguments)
+        self._hand_over(*arguments)
+        self._clear_moves(chosen)
+        return final
+
+    def _clear_moves(self, chosen: Any) -> None:
         if self.moves is not None:
             for i in chosen:
                 self.moves[i].clear()
@@ -147,7 +163,7 @@ class Batch:
             actions = self._converted(actions)
         elif len(actions) != self.count:
             self._converted(actions)
-        done: int = self.step_all(autoreset, *arrays, actions)
+        done: int = self._step_all(autoreset, *arrays, actions)
         if done == BAD_ACTION:
             raise InputError(f"an action is 0, 1, 2 or 3, not {actions[actions >> 2 != 0][0]}")
         if done < 0:
@@ -190,7 +206,7 @@ class Batch:
         return self.viewer.render(self.render_mode, self.task, runs, fps)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("step_all", "_restart_some")}
+        return vars(self) | dict.fromkeys(("_loops", "_step_all", "_hand_over"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

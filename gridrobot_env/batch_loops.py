@@ -1,23 +1,30 @@
-"""The two compiled loops over a batch of robots: one steps them all, one restarts some."""
+"""The compiled loops over a batch of robots: one steps them all, and two restart some."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridrobot_env.compiled import compiled_observer, rules_reader
 from gridrobot_env.senses import Senses
 from gridrobot_env.support.jit import jitable, kernel
-from gridrobot_env.world import BUMP, CELLS, Terrain, advance, restart
+from gridrobot_env.world import BITS, BUMP, CELLS, Terrain, advance, restart
 
-# The rows of a step's flags.
-TERMINATED, TRUNCATED, BUMPED, SUCCESS, EVERY = range(5)
+# The rows of a step's flags. The first three are those of its info.
+BUMPED, SUCCESS, MASK, TERMINATED, TRUNCATED = range(5)
 # What a step returns in place of the number of runs that ended.
 BAD_ACTION, NEEDS_RESET = -1, -2
+_BLOCK = np.uint64(128)
+
+
+class Loops(NamedTuple):
+    step_all: Any
+    restart_some: Any
+    hand_over: Any
 
 
 @cache
-def loops_for(senses: Senses, dtype: str, plain: bool) -> tuple[Any, Any]:
+def loops_for(senses: Senses, dtype: str, plain: bool) -> Loops:
     observe, discrete = compiled_observer(senses, dtype), senses.is_discrete
     read = rules_reader(plain)
     size, dense, across = senses.size, senses.size - senses.cells, senses.grid[1]
@@ -39,6 +46,7 @@ def loops_for(senses: Senses, dtype: str, plain: bool) -> tuple[Any, Any]:
         terrain: Terrain,
         all_rules: Any,
         robots: Any,
+        ended: Any,
         cutoff: int,
         autoreset: bool,
         seen: Any,
@@ -48,6 +56,7 @@ def loops_for(senses: Senses, dtype: str, plain: bool) -> tuple[Any, Any]:
         rewards: Any,
         actions: Any,
     ) -> int:
+        """Returns how many runs ended, and lists their robots in `ended`."""
         count = np.uint64(len(robots))  # unsigned indices need no test for wrapping around
         combined = 0
         for i in range(count):
@@ -60,23 +69,27 @@ def loops_for(senses: Senses, dtype: str, plain: bool) -> tuple[Any, Any]:
                     return NEEDS_RESET
         for row in range(len(flags)):
             for i in range(count):
-                flags[row, i] = row == EVERY
+                flags[row, i] = row == MASK
         cells, rules, done = terrain[CELLS], read(all_rules[0]), 0
-        for i in range(count):
-            robot = robots[i]
-            if robot.ended:
-                restart(terrain, rules, robot)
-                rewards[i] = 0.0
-            else:
+        # Moving a block and then reporting on it lets the processor overlap more robots.
+        for first in range(np.uint64(0), count, _BLOCK):
+            block = range(first, min(first + _BLOCK, count))
+            for i in block:
+                robot = robots[i]
+                if robot.ended:
+                    restart(terrain, rules, robot)
+                    rewards[i] = 0.0
+                    continue
                 rewards[i] = advance(cells, rules, robot, actions[i] & 3)
-                flags[BUMPED, i] = robot.move & BUMP != 0
-                cut = robot.steps + robot.waited >= cutoff
+                cut = cutoff < BITS and robot.steps + robot.waited >= cutoff
                 if robot.ended or cut:
                     flags[TERMINATED, i], flags[SUCCESS, i] = robot.terminated, robot.arrived
                     flags[TRUNCATED, i] = cut or not robot.terminated
-                    robot.ended = True
+                    robot.ended, ended[done] = True, i
                     done += 1
-            report(terrain, rules, robot, i, seen, places, shortest)
+            for i in block:
+                flags[BUMPED, i] = robots[i].move & BUMP != 0
+                report(terrain, rules, robots[i], i, seen, places, shortest)
         return done
 
     def restart_some(
@@ -95,5 +108,19 @@ def loops_for(senses: Senses, dtype: str, plain: bool) -> tuple[Any, Any]:
                 restart(terrain, rules, robots[i])
             report(terrain, rules, robots[i], i, seen, places, shortest)
 
+    def hand_over(
+        terrain: Terrain, all_rules: Any, robots: Any, chosen: Any, step: Any, final: Any
+    ) -> None:
+        """Move the chosen robots' info from a step's arrays to `final`, and restart them."""
+        (seen, places, shortest, flags, _), (last_places, last_shortest, last_flags) = step, final
+        for i in chosen:
+            robot = robots[i]
+            last_places[i, 0], last_places[i, 1] = robot.row, robot.col
+            last_shortest[i], last_flags[MASK, i] = robot.shortest, True
+            for row in (BUMPED, SUCCESS):
+                last_flags[row, i], flags[row, i] = flags[row, i], False
+            restart(terrain, all_rules[0], robot)
+            report(terrain, all_rules[0], robot, i, seen, places, shortest)
+
     variant = f"{senses} {dtype} {plain}"
-    return kernel(step_all, variant), kernel(restart_some, variant)
+    return Loops(*(kernel(loop, variant) for loop in (step_all, restart_some, hand_over)))

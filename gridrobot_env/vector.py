@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from gridrobot_env.arguments import checked_options, stream_from
 from gridrobot_env.batch import Arrays, Batch, BatchArguments
-from gridrobot_env.batch_loops import BUMPED, EVERY, SUCCESS, TERMINATED, TRUNCATED
+from gridrobot_env.batch_loops import BUMPED, MASK, SUCCESS, TERMINATED, TRUNCATED
 from gridrobot_env.render.viewer import METADATA, metadata_here
 from gridrobot_env.support.checks import InputError, flag, one_of
 from gridrobot_env.world import BITS
@@ -102,7 +102,7 @@ class GridRobotVectorEnv(BatchArguments, VectorEnv[Any, Any, Any]):
     def _new_step(self) -> tuple[Arrays, Step]:
         """Arrays for the loop to fill, and the views of them that a step returns."""
         arrays = seen, places, shortest, flags, rewards = self.batch.new_arrays()
-        info = _info(places, shortest, flags[BUMPED], flags[SUCCESS], flags[EVERY])
+        info = _info(places, shortest, flags[BUMPED], flags[SUCCESS], flags[MASK])
         seen = seen[:, 0] if self._discrete else seen
         made = arrays, (seen, rewards, flags[TERMINATED], flags[TRUNCATED], info)
         if not self.copy:
@@ -111,23 +111,23 @@ class GridRobotVectorEnv(BatchArguments, VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> Step:
         arrays, (seen, rewards, terminated, truncated, info) = self._last or self._new_step()
-        if self.batch.step(actions, self._autoreset, arrays) and self._same_step:
-            info = self._restart_now(terminated | truncated, arrays, seen, info)
+        if (done := self.batch.step(actions, self._autoreset, arrays)) and self._same_step:
+            info = info | self._restart_now(self.batch.ended(done), arrays, seen)
         if self.render_mode == "human":
             self.render()
         return seen, rewards, terminated, truncated, info.copy()  # wrappers add keys
 
-    def _restart_now(self, done: Any, arrays: Arrays, seen: Any, last: Info) -> Info:
-        chosen = done.nonzero()[0]
+    def _restart_now(self, chosen: Any, arrays: Arrays, seen: Any) -> Info:
         final_obs = np.empty(self.num_envs, object)
-        final_obs[chosen] = np.fromiter(seen.take(chosen, 0), object, len(chosen))
-        places, shortest = last["position"].copy(), last["shortest"].copy()
-        self.batch.restart(chosen, arrays[0], places, shortest)
-        bumped, success = last["bumped"], last["is_success"]
-        info = _info(places, shortest, bumped > done, success > done, last["_position"])
-        final = _info(last["position"], last["shortest"], bumped, success, done)
-        info.update(final_obs=final_obs, _final_obs=done, final_info=final, _final_info=done)
-        return info
+        final_obs.put(chosen, np.fromiter(seen.take(chosen, 0), object, len(chosen)))
+        places, shortest, flags = self.batch.hand_over(chosen, arrays)
+        final = _info(places, shortest, flags[BUMPED], flags[SUCCESS], done := flags[MASK])
+        return {
+            "final_obs": final_obs,
+            "_final_obs": done,
+            "final_info": final,
+            "_final_info": done,
+        }
 
     def render(self) -> Any:
         return self.batch.render(self.metadata["render_fps"])
