@@ -10,6 +10,7 @@ from typing import Any, Self
 import gymnasium as gym
 import numpy as np
 
+from agents.runtime.display import Shown
 from agents.runtime.interface import (
     Env,
     budget,
@@ -28,7 +29,7 @@ def acts_and_observes(kind: Any) -> bool:
     return hasattr(kind, "act") and hasattr(kind, "observe") and not hasattr(kind, "learn")
 
 
-class OnlineAgent:
+class OnlineAgent(Shown):
     """Gives `learn`, `set_env` and `predict` to `agent`, whose other attributes show through.
 
     Args:
@@ -53,13 +54,8 @@ class OnlineAgent:
             raise AttributeError(name)
         return getattr(self.agent, name)
 
-    def _repr_html_(self) -> str:
-        from agents.runtime.display import agent_html
-
-        return agent_html(self, self.agent)
-
-    def __repr__(self) -> str:
-        return f"<{type(self.agent).__name__}, after {self.num_timesteps:,} steps>"
+    def _shown(self) -> tuple[str, Any]:
+        return type(self.agent).__name__, self.agent
 
     def get_env(self) -> Env:
         return self.env

@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from agents.baselines import deep_parameters
+from agents.runtime.display import Shown
 from agents.runtime.interface import (
     Env,
     budget,
@@ -35,7 +36,7 @@ class _Spaces(gym.Env[Any, Any]):
         self.action_space = gym.spaces.Discrete(actions)
 
 
-class DeepAgent:
+class DeepAgent(Shown):
     """An SB3 algorithm, which is `model`. A bare GridRobot becomes `n_envs` native copies.
 
     The copies follow its board and settings, and write to its run log. `learn` ends with a whole
@@ -246,14 +247,6 @@ class DeepAgent:
         if env is not None:
             agent.set_env(env)
         return agent
-
-    def _repr_html_(self) -> str:
-        from agents.runtime.display import agent_html
-
-        return agent_html(self)
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}, after {self.num_timesteps:,} steps>"
 
 
 def _going_on(callback: Any) -> Any:

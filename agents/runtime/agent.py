@@ -6,6 +6,7 @@ import numpy as np
 
 from agents.parameters import CARRIED, LEARNED, SCRATCH, Parameters
 from agents.rule import Rule
+from agents.runtime.display import Shown
 from agents.runtime.interface import (
     Env,
     Interface,
@@ -29,7 +30,7 @@ from gridrobot_env.support.files import Place
 from gridrobot_env.support.records import with_attributes
 
 
-class RuleAgent(Policy):
+class RuleAgent(Policy, Shown):
     """An agent that learns by a `Rule`. A subclass names its own in `RULE`.
 
     Args:
@@ -227,10 +228,5 @@ class RuleAgent(Policy):
             agent.set_env(env)
         return agent
 
-    def _repr_html_(self) -> str:
-        from agents.runtime.display import agent_html
-
-        return agent_html(self)
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.rule.name}, after {self.num_timesteps:,} steps>"
+    def _shown(self) -> tuple[str, Any]:
+        return f"{type(self).__name__} {self.rule.name}", self
