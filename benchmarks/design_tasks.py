@@ -105,6 +105,24 @@ def car(state: Vector, seen: Vector, action: int, time: int) -> Outcome:
     return -1.0, state[0] >= 0.5 or time == 200
 
 
+@njit
+def room(state: Vector, seen: Vector, action: int, time: int) -> Outcome:
+    """Minigrid's empty room: turn left, turn right, go ahead, and four actions that do nothing."""
+    if not time:
+        state[0], state[1] = divmod(np.random.randint(15), 4)
+        state[2], action = np.random.randint(4), -1
+    state[2] = (state[2] + (action == 1) - (action == 0)) % 4
+    down, right = ((0, 1), (1, 0), (0, -1), (-1, 0))[int(state[2])]
+    if action == 2:
+        state[0], state[1] = min(max(state[0] + down, 0), 3), min(max(state[1] + right, 0), 3)
+    for cell in range(25):
+        ahead, aside = cell // 5, cell % 5 - 2
+        row, col = state[0] + ahead * down + aside * right, state[1] + ahead * right - aside * down
+        seen[2 * cell], seen[2 * cell + 1] = not (0 <= row < 4 and 0 <= col < 4), row == col == 3
+    arrived = state[0] == state[1] == 3
+    return arrived * (1 - 0.9 * time / 144), arrived or time == 144
+
+
 class Copy(NamedTuple):
     step: Callable[..., Outcome]
     observed: int
@@ -138,7 +156,7 @@ def _live(
 
 def last_returns(task: Copy, values: dict[str, float], seed: int) -> float:
     """The mean return of a life's last runs, without the noise."""
-    parameters = ADAPTIVE.parameters.checked(values)
+    parameters = ADAPTIVE.parameters.checked(values | {"recency": 1})  # these have no history
     layout = layout_of(parameters, task.observed, task.actions)
     minds, loops = layout.new_mind(), loops_for(ADAPTIVE, layout, False)
     parameters.fit_to(minds[0], None)

@@ -47,9 +47,9 @@ RIVALS = {
     ),
     "ppo": Rival(
         "place",
-        trials=4,
-        tuning_mazes=1,
-        lives=4,
+        trials=20,
+        tuning_mazes=2,
+        lives=20,
         space={
             "learning_rate": Range(1e-3, 3e-2, log=True),
             "gamma": Range(0.9, 1),

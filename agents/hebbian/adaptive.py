@@ -32,7 +32,7 @@ def choose(net: Net, inputs: Vector) -> int:
     last = sense(net, inputs)
     excite(net)
     if last >= 0 and not (net.stopped and net.mode == LEARNING):  # frozen, it feels no bump
-        net.potentials[last] += net.persistence * net.reach * _brevity(len(net.potentials))
+        net.potentials[last] += net.persistence * net.reach**2 * _brevity(len(net.potentials))
     winner = softmax_winner(net, net.potentials, 1.0)
     net.working[0] = winner + 1
     return winner
@@ -40,10 +40,10 @@ def choose(net: Net, inputs: Vector) -> int:
 
 class AdaptiveParameters(Plasticity):
     search_space: ClassVar = {
-        "a2": Range(0.1, 1.5, log=True),
+        "a2": Range(0.2, 2, log=True),
         "persistence": Range(2, 9),
-        "fatigue": Range(0.02, 0.3, log=True),
-        "bump_rate": Range(0.3, 3, log=True),
+        "fatigue": Range(0.05, 0.8, log=True),
+        "bump_rate": Range(0.4, 6, log=True),
         "recency": Range(0.6, 1),
     }
     first_trial: ClassVar = {name: Plasticity.model_fields[name].default for name in search_space}
@@ -62,7 +62,7 @@ class AdaptiveParameters(Plasticity):
         for name in arrays.keys() & {"weights", "entry_values"}:
             arrays[name] = np.pad(arrays[name], ((0, 0), (0, actions)))
         fresh = ("usual", "spread", "worst", "frustration", "experienced", "known_size")
-        # So many runs that the reach falls only as fast as the weights can follow.
+        # Not its first run, which would set the reach at once.
         numbers = {**dict.fromkeys(fresh, 0), "reach": 1, "runs": 1000}
         arrays |= {name: np.array(value) for name, value in numbers.items()}
         arrays |= {"peaks": np.ones(inputs), "sizes": np.zeros(inputs + actions)}

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import Field
 
 from agents.hebbian import plasticity
-from agents.hebbian.plasticity import Plasticity, Signed, excite, sense, turn_on
+from agents.hebbian.plasticity import Plasticity, excite, sense, turn_on
 from agents.parameters import Positive, Range, Rate, Share, State, carried, learned, scratch
 from agents.rule import Rule, Run, Vector, built_in, softmax_winner
 from agents.runtime.storage import check_range
@@ -77,7 +77,7 @@ def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: fl
         if net.arrival >= 0:
             net.habituation[net.arrival ^ 2, here] -= net.entry_fatigue / net.place_input
         for action in range(len(net.potentials)):
-            net.trace[action, here] *= 1 - net.replacement  # so a loop earns less credit
+            net.trace[action, here] = 0  # only the last way out counts, so a loop earns nothing
     if net.use_bumped:
         net.working[_HEADING] = 0 if bumped else winner + 1
     plasticity.blind_update(net, inputs, winner, bumped, reward)
@@ -85,53 +85,59 @@ def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: fl
 
 @jitable
 def reinforce(net: Net, run: Run) -> None:
-    """What lasts of a failed run's habituation sends the next run to other places."""
-    for entry in range(net.used_count if run.failed else 0):
-        if net.used[entry] >= _first_place(net):
+    """What lasts of a failed run's habituation sends the next run to other places.
+
+    The places that a run used also leak, so that a detour does not set for good. A long run's leak
+    less each, as it has more places at which to go wrong.
+    """
+    for entry in range(net.used_count):
+        column = net.used[entry]
+        if column >= _first_place(net):
             for action in range(len(net.potentials)):
-                net.habituation[action, net.used[entry]] *= net.place_kept
+                net.habituation[action, column] *= net.place_kept
+                net.weights[action, column] *= 1 - net.place_leak / net.steps
     plasticity.reinforce(net, run)
 
 
 class MemoryParameters(Plasticity):
     map_side: int = Field(64, ge=2, le=1024, description="the place cells form a square this wide")
-    place_input: Positive = Field(5.7, description="the activity of a place cell")
-    cue_input: Rate = Field(7.0, description="the activity of a cue cell")
-    place_fatigue: Rate = Field(1.21, description="potential lost by a move just made from a place")
-    entry_fatigue: Rate = Field(1.39, description="potential lost by the way back out of a place")
-    place_kept: Rate = Field(0.285, description="multiplies the consolidation of those two")
-    replacement: Share = Field(0.362, description="share of a place's trace lost at a new visit")
-    reversal: Rate = Field(7.31, description="taken off the move straight back")
-    persistence: Rate = Field(4.5, description="added to the last winner, unless it bumped")
-    recency: Share = 0.78
-    constant: Rate = 2.0
-    feedback: Rate = 0.478
-    crowding: Positive = 2.08
-    fatigue: Rate = 0.04
-    bump_rate: Rate = 0.963
-    bump_kept: Share = 0.445
-    consolidation: Share = 0.749
-    a2: Rate = 0.519
-    mean_rate: Share = 0.17
-    spread_rate: Share = 0.03
-    clip: Rate = 9.0
-    punishment: Rate = 0.45
-    optimism: Signed = -0.12
-    length_power: Share = 0.55
-    saturation: Rate = 0.0
-    size_decay: Share = 0.002
-    size_floor: Positive = 0.01
+    place_input: Positive = Field(6.22, description="the activity of a place cell")
+    cue_input: Rate = Field(9.39, description="the activity of a cue cell")
+    place_fatigue: Rate = Field(
+        0.462, description="potential lost by a move just made from a place"
+    )
+    entry_fatigue: Rate = Field(0.707, description="potential lost by the way back out of a place")
+    place_kept: Rate = Field(0.278, description="multiplies the consolidation of those two")
+    place_leak: Share = Field(0.119, description="÷ the run's steps: share that a used place loses")
+    reversal: Rate = Field(5.06, description="taken off the move straight back")
+    persistence: Rate = Field(4.25, description="added to the last winner, unless it bumped")
+    recency: Share = 0.91
+    constant: Rate = 0.829
+    feedback: Rate = 0.0
+    crowding: Positive = 7.88
+    fatigue: Rate = 0.0215
+    bump_rate: Rate = 0.525
+    trust: Share = 0.0
+    consolidation: Share = 1.0
+    a2: Rate = 0.803
+    mean_rate: Share = 0.0162
+    spread_rate: Share = 0.0522
+    clip: Rate = 11.7
+    punishment: Rate = 0.0
+    length_power: Share = 0.826
+    size_decay: Share = 0.0
+    size_floor: Positive = 0.0251
     growth: Rate = 0.0
-    forgetting: Share = 0.0682
+    forgetting: Share = 0.186
     drift: Rate = 0.0
-    patience: Rate = 2.0
+    patience: Rate = 3.25
 
     search_space: ClassVar = {
-        "a2": Range(0.1, 1.5, log=True),
+        "a2": Range(0.2, 3, log=True),
         "persistence": Range(1, 7),
-        "place_input": Range(2, 10, log=True),
-        "place_fatigue": Range(0.5, 6, log=True),
-        "entry_fatigue": Range(0.5, 6, log=True),
+        "place_input": Range(2, 15, log=True),
+        "place_fatigue": Range(0.15, 2, log=True),
+        "entry_fatigue": Range(0.15, 2, log=True),
     }
 
     def cells(self) -> tuple[int, int]:

@@ -9,7 +9,7 @@ constant, the last move, and then any cells that a rule adds.
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -20,8 +20,6 @@ from agents.rule import LEARNING, Integers, Matrix, Run, Vector, uniform
 from agents.runtime.network import CodedLayer, Layer, recode
 from agents.runtime.stack import StackOption
 from gridrobot_env.support.jit import jitable
-
-Signed = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 _FRUSTRATION_RATE = 0.05
 _ROUNDING = 1e-9  # of the usual return: a smaller spread is not noise of the task's
@@ -37,7 +35,8 @@ def sense(net: Net, inputs: Vector) -> int:
     last = net.working[0] - 1
     if not 0 <= last < len(net.potentials):
         return -1
-    turn_on(net, len(inputs) + last, net.feedback)
+    if net.feedback:
+        turn_on(net, len(inputs) + last, net.feedback)
     return int(last)
 
 
@@ -75,23 +74,25 @@ def excite(net: Net) -> None:
 
 @jitable
 def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: float) -> None:
-    """The winner habituates to what was sensed, most of all on a bump. All keep a trace.
+    """The winner habituates to what was sensed, and a bump weakens it for good. All keep a trace.
 
     So a robot that is stuck or circling tries something else within the same run.
     """
-    bumped, sensed, used = bumped and net.use_bumped, net.sensed, net.used_count
-    weakening, net.stopped = net.bump_rate if bumped else net.fatigue, bumped
-    weakening *= net.crowding / (net.crowding + net.energy)
-    if bumped:
+    sensed, used = net.sensed, net.used_count
+    damping = net.crowding / (net.crowding + net.energy)
+    net.stopped = bumped and net.use_bumped
+    if net.stopped:
+        # A move that it was sure of may only have slipped, so that is blamed less.
+        blame = net.bump_rate * damping * (1 - net.trust * net.potentials[winner])
         for entry in range(sensed):
-            lasting = net.bump_kept * weakening * net.activity[entry]
-            net.weights[winner, net.active[entry]] -= lasting
-        weakening *= 1 - net.bump_kept
-    shortfalls = net.potentials  # they held the chances, and now hold chance - won
-    shortfalls[winner] -= 1
+            # The high power picks out the strongest inputs, which on GridRobot are the newest.
+            share = min(max(net.activity[entry], -1.0), 1.0) ** 5
+            net.weights[winner, net.active[entry]] -= blame * share
+    fatigue, shortfalls = net.fatigue * damping, net.potentials
+    shortfalls[winner] -= 1  # they held the chances, and now hold chance - won
     for entry in range(net.count):
         column, activity = net.active[entry], net.activity[entry]
-        net.habituation[winner, column] -= weakening * activity if entry < sensed else 0.0
+        net.habituation[winner, column] -= fatigue * activity if entry < sensed else 0.0
         for action in range(len(shortfalls)):
             net.trace[action, column] -= shortfalls[action] * activity
         net.used[used] = column
@@ -116,7 +117,6 @@ def appraise(net: Net, total: float, failed: bool) -> tuple[float, float]:
     unit = net.spread + _ROUNDING * abs(net.usual)
     advantage = min(max(gain / unit, -net.clip), net.clip) if unit else 0.0
     advantage *= net.punishment if advantage < 0 else 1.0
-    advantage += 0.0 if failed else net.optimism
 
     in_vain = failed or total <= net.worst
     net.worst = min(net.worst, total)
@@ -130,35 +130,35 @@ def reinforce(net: Net, run: Run) -> None:
     """One signal moves all the run's traces into the weights. Futile runs unsettle them."""
     failed = run.failed and net.use_success
     signal, futility = appraise(net, run.total, failed)
-    net.reach += (min(net.run_energy / net.horizon, 1.0) - net.reach) / net.runs
+    reached = min(net.run_energy / net.horizon, 1.0)
+    net.reach += max(net.reach_rate, 1 / net.runs) * (reached - net.reach)
     net.reach = 1.0 if failed else net.reach
     rate = net.a2 * net.crowding / (net.crowding + net.run_energy / net.steps)
-    rate *= net.on_success if signal > 0 else net.on_failure
+    rate *= signal * (net.on_success if signal > 0 else net.on_failure)
     kept = max(1 - net.forgetting * futility, 0.0)
     consolidated = net.consolidation if failed else 0.0
-    jolt = 0.0 if failed else net.drift * net.reach * futility
+    actions = len(net.potentials)
 
     for entry in range(net.used_count):
-        column, size = net.used[entry], 0.0
-        for action in range(len(net.potentials)):
-            trace = net.trace[action, column]
-            net.trace[action, column] = credit = signal * trace / (1 + net.saturation * abs(trace))
-            size += credit**2
-        net.sizes[column] = (1 - net.size_decay) * net.sizes[column] + size
-    for entry in range(net.used_count):
-        column = net.used[entry]
+        column, size, strength = net.used[entry], 0.0, 0.0
+        for action in range(actions):
+            size += net.trace[action, column] ** 2
+            strength += abs(net.weights[action, column]) / actions
         # A rare, clear success makes a large change, and steady noise makes small ones.
+        net.sizes[column] = (1 - net.size_decay) * net.sizes[column] + signal**2 * size
         step = rate / math.sqrt(net.sizes[column] + net.size_floor)
-        for action in range(len(net.potentials)):
-            weight = net.weights[action, column]
-            # Strong synapses change most, so inputs that tell nothing stay weak.
-            change = net.trace[action, column] * (1 + net.growth * min(abs(weight), net.grown))
-            lasting = kept * weight + consolidated * net.habituation[action, column]
-            net.weights[action, column] = lasting + step * change
+        # An input with strong synapses changes most, so those that tell nothing stay weak.
+        step *= 1 + net.growth * min(strength, net.grown)
+        for action in range(actions):
+            change = (
+                consolidated * net.habituation[action, column] + step * net.trace[action, column]
+            )
+            net.weights[action, column] = kept * net.weights[action, column] + change
             net.trace[action, column] = net.habituation[action, column] = 0
         net.is_used[column] = 0
+    jolt = 0.0 if failed else net.drift * net.reach**2 * futility
     for entry in range(net.used_count if jolt else 0):
-        for action in range(len(net.potentials)):
+        for action in range(actions):
             net.weights[action, net.used[entry]] += jolt * (2 * uniform(net) - 1)
     net.used_count, net.run_energy = 0, 0.0
 
@@ -167,35 +167,38 @@ class Plasticity(CodedLayer, StackOption, Signs):
     """The defaults are those of `hebbian-adaptive`."""
 
     silent_free: bool = Field(True, description="a free cell is an input of 0, not of -1")
-    recency: Share = Field(0.87, description="an input's strength, against one a step newer")
-    constant: Rate = Field(0.36, description="the constant input")
-    feedback: Rate = Field(0.5, description="the input that tells the last move")
-    persistence: Rate = Field(5.6, description="times the reach: the bonus for repeating a move")
-    horizon: Positive = Field(165.0, description="a run's summed squared inputs, at full reach")
-    crowding: Positive = Field(0.9, description="the summed squared inputs that halve all rates")
-    fatigue: Rate = Field(0.131, description="habituation of a move")
-    bump_rate: Rate = Field(2.11, description="habituation of a move that bumps")
-    bump_kept: Share = Field(0.35, description="share of that which enters the weights at once")
+    recency: Share = Field(0.853, description="an input's strength, against one a step newer")
+    constant: Rate = Field(0.342, description="the constant input")
+    feedback: Rate = Field(0.363, description="the input that tells the last move")
+    persistence: Rate = Field(5.74, description="at full reach, the bonus for repeating a move")
+    horizon: Positive = Field(71.1, description="a run's summed squared inputs, at full reach")
+    reach_rate: Share = Field(0.00455, description="rate at which the reach follows those")
+    crowding: Positive = Field(1.14, description="the summed squared inputs that halve all rates")
+    fatigue: Rate = Field(0.259, description="habituation of a move, for the rest of the run")
+    bump_rate: Rate = Field(1.68, description="lasting weakening of a move that bumps")
+    trust: Share = Field(
+        0.886, description="share of that which a move with a chance of 1 is spared"
+    )
     use_bumped: bool = Field(True, description="false ignores bumps, as a control")
     use_success: bool = Field(True, description="false ignores is_success, as a control")
-    consolidation: Share = Field(0.88, description="share of a failed run's habituation that lasts")
-    a2: Rate = Field(0.992, description="rate of the reinforcement")
-    mean_rate: Share = Field(0.18, description="rate of the running mean of returns")
-    spread_rate: Share = Field(0.025, description="rate of their running spread")
-    clip: Rate = Field(2.9, description="the most spreads that a run's advantage counts for")
-    punishment: Rate = Field(1.0, description="multiplies an advantage below zero")
-    optimism: Signed = Field(0.0, description="added to it, unless the run failed")
-    length_power: Share = Field(0.6, description="it is divided by the run's steps to this power")
-    saturation: Rate = Field(0.35, description="a trace counts for at most 1 / saturation")
-    size_decay: Share = Field(0.085, description="decay of an input's sum of squared changes")
-    size_floor: Positive = Field(0.02, description="added to that sum, whose root divides a change")
-    growth: Rate = Field(
-        0.55, description="a change is multiplied by 1 + growth × the weight's size"
+    consolidation: Share = Field(
+        0.595, description="share of a failed run's habituation that lasts"
     )
-    grown: Rate = Field(3.3, description="the size of a weight past which that grows no more")
-    forgetting: Share = Field(0.015, description="share of its weights that a futile run loses")
-    drift: Rate = Field(2.26, description="the largest random change in a futile run")
-    patience: Rate = Field(7.0, description="futility is the share of runs in vain to this power")
+    a2: Rate = Field(0.679, description="rate of the reinforcement")
+    mean_rate: Share = Field(0.0735, description="rate of the running mean of returns")
+    spread_rate: Share = Field(0.0394, description="rate of their running spread")
+    clip: Rate = Field(1.41, description="the most spreads that a run's advantage counts for")
+    punishment: Rate = Field(0.971, description="multiplies an advantage below zero")
+    length_power: Share = Field(0.615, description="it is divided by the run's steps to this power")
+    size_decay: Share = Field(0.133, description="decay of an input's sum of squared changes")
+    size_floor: Positive = Field(
+        0.0477, description="added to that sum, whose root divides a change"
+    )
+    growth: Rate = Field(1.51, description="a change is times 1 + growth × its input's strength")
+    grown: Rate = Field(1.47, description="the most that counts as an input's strength")
+    forgetting: Share = Field(0.00974, description="share of its weights that a futile run loses")
+    drift: Rate = Field(2.34, description="the largest random change in a futile run")
+    patience: Rate = Field(5.01, description="futility is the share of runs in vain to this power")
 
     synapses: ClassVar = ("weights", "habituation")
 

@@ -37,7 +37,7 @@ class Adaptive:
         return np.concatenate([sensed, [self.p.constant], self.p.feedback * self.last])
 
     def bonus(self):
-        return self.p.persistence * self.reach * self.last * (not self.bumped)
+        return self.p.persistence * self.reach**2 * self.last * (not self.bumped)
 
     def choose(self, x):
         potentials = (self.weights + self.habituation) @ x + self.bonus()
@@ -48,9 +48,9 @@ class Adaptive:
     def update(self, x, winner, chances, bumped):
         p, sensed = self.p, x * (np.arange(len(x)) < self.observed)
         bumped, energy = bumped and p.use_bumped, sensed @ sensed
-        loss = (p.bump_rate if bumped else p.fatigue) / (1 + energy / p.crowding) * sensed
-        self.weights[winner] -= bumped * p.bump_kept * loss
-        self.habituation[winner] -= (1 - bumped * p.bump_kept) * loss
+        blame = bumped * p.bump_rate * (1 - p.trust * chances[winner])
+        self.weights[winner] -= blame * sensed**5 / (1 + energy / p.crowding)
+        self.habituation[winner] -= p.fatigue * sensed / (1 + energy / p.crowding)
         self.last, self.bumped = np.eye(self.actions)[winner], bumped
         self.trace += np.outer(self.last - chances, x)
         self.used += [column for column in np.flatnonzero(x) if column not in self.used]
@@ -64,25 +64,25 @@ class Adaptive:
         gain = total - self.usual
         self.usual += max(p.mean_rate, 1 / self.runs) * gain
         self.spread += max(p.spread_rate, 1 / self.runs) * (abs(gain) - self.spread)
-        advantage = gain and np.clip(gain / self.spread, -p.clip, p.clip)
-        advantage = advantage * (p.punishment if gain < 0 else 1) + p.optimism * (not failed)
+        advantage = gain and np.clip(gain / (self.spread + 1e-9 * abs(self.usual)), -p.clip, p.clip)
+        advantage *= p.punishment if gain < 0 else 1
         in_vain, self.worst = failed or total <= self.worst, min(self.worst, total)
         self.frustration += 0.05 * (in_vain - self.frustration)
         futility = in_vain * p.on_failure * self.frustration**p.patience
-        self.reach += (min(self.energy / p.horizon, 1) - self.reach) / self.runs
+        reached = min(self.energy / p.horizon, 1)
+        self.reach += max(p.reach_rate, 1 / self.runs) * (reached - self.reach)
         self.reach = 1 if failed else self.reach
 
         weights, trace = self.weights[:, used], self.trace[:, used]
-        credit = advantage / self.steps**p.length_power * trace / (1 + p.saturation * np.abs(trace))
+        credit = advantage / self.steps**p.length_power * trace
         self.sizes[used] = (1 - p.size_decay) * self.sizes[used] + (credit**2).sum(axis=0)
         change = p.a2 * credit / np.sqrt(self.sizes[used] + p.size_floor)
-        change *= (1 + p.growth * np.minimum(np.abs(weights), p.grown)) / (
-            1 + self.energy / self.steps / p.crowding
-        )
+        change *= 1 + p.growth * np.minimum(np.abs(weights).mean(axis=0), p.grown)
+        change /= 1 + self.energy / self.steps / p.crowding
         change *= p.on_success if advantage > 0 else p.on_failure
         if failed:
             change += p.consolidation * self.habituation[:, used]
-        elif jolt := p.drift * self.reach * futility:
+        elif jolt := p.drift * self.reach**2 * futility:
             draws = [[uniform(self.random) for _ in range(self.actions)] for _ in used]
             change += jolt * (2 * np.transpose(draws) - 1)
         self.weights[:, used] = (1 - p.forgetting * futility) * weights + change
@@ -131,14 +131,16 @@ class Memory(Adaptive):
         self.habituation[winner, self.here] -= p.place_fatigue / p.place_input
         if self.arrival is not None:
             self.habituation[(self.arrival + 2) % 4, self.here] -= p.entry_fatigue / p.place_input
-        self.trace[:, self.here] *= 1 - p.replacement
+        self.trace[:, self.here] = 0
         super().update(x, winner, chances, bumped)
         stopped = bumped if p.use_bumped else self.walls[winner]
         self.arrival = None if stopped else winner
         self.offset += (0, 0) if stopped else DIRECTIONS[winner]
 
     def reinforce(self, failed):
-        self.habituation[:, -(self.p.map_side**2) :] *= self.p.place_kept
+        places = [c for c in self.used if c >= len(self.sizes) - self.p.map_side**2]
+        self.habituation[:, places] *= self.p.place_kept
+        self.weights[:, places] *= 1 - self.p.place_leak / self.steps
         super().reinforce(failed)
 
 
@@ -147,8 +149,16 @@ def robot(board="alternatives", **settings):
 
 
 # Every term has a weight here, whatever the defaults.
-VIVID = {"punishment": 0.7, "optimism": 0.1, "saturation": 0.5, "growth": 0.4, "grown": 1.0}
-VIVID |= {"forgetting": 0.2, "drift": 1.5, "patience": 1.0, "on_success": 0.9, "on_failure": 0.8}
+VIVID = {"punishment": 0.7, "feedback": 0.4, "size_decay": 0.1, "growth": 0.4, "grown": 1.0}
+VIVID |= {
+    "forgetting": 0.2,
+    "drift": 1.5,
+    "patience": 1.0,
+    "reach_rate": 0.2,
+    "trust": 0.5,
+    "on_success": 0.9,
+    "on_failure": 0.8,
+}
 MARKED = robot("t-maze:length=3", senses=["walls", "marks"], history=2)
 CASES = {
     "defaults": (Adaptive, robot(), {}),
@@ -171,5 +181,5 @@ def test_a_rule_agrees_with_its_twin(case, seed):
         env.reset(seed=seed)
     agent = make_agent(f"hebbian-{kind.__name__.lower()}", envs[0], seed, **values)
     expected = kind(agent).learn(envs[1], 700)
-    assert np.abs(expected).max() > 0.1
-    np.testing.assert_allclose(agent.learn(700).weights, expected, atol=1e-4)
+    assert np.abs(expected).max() > 0.01
+    np.testing.assert_allclose(agent.learn(700).weights, expected, atol=1e-6)

@@ -271,7 +271,7 @@ def success_and_failure(page: Page, trials: Trials) -> None:
     page.table(
         ["agent", *names],
         [[agent, *(f"{each:.2f}" for each in found[agent])] for agent in AGENTS],
-        "For hebbian-adaptive the negative part is its forgetting after a failure. For "
+        "For hebbian-adaptive the negative part includes its forgetting and its drift. For "
         "situation-memory, recognising blocked moves stands in for the blind update.",
         _NUMBERS,
     )
