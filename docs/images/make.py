@@ -57,6 +57,12 @@ def values() -> None:
     draw_map(maze, best.values, HERE / "values.png", policy=best.policy, cell_size=48)
 
 
+def place_cells() -> None:
+    env = GridRobotEnv("maze:rows=21:cols=21:seed=3")
+    moves = make_agent("hebbian-memory", env, seed=0).learn(100_000).over_board(env)
+    draw_map(env.board, moves.sum(axis=2), HERE / "place-cells.png", policy=moves, cell_size=24)
+
+
 def trace_and_delay() -> None:
     with TemporaryDirectory() as folder:
         gridrobot_lab.run(config=HERE.parents[1] / "examples/trace_and_delay.toml", out=folder)
@@ -64,6 +70,7 @@ def trace_and_delay() -> None:
 
 
 values()
+place_cells()
 trace_and_delay()
 gallery(list(BUILT_IN), "boards")
 gallery(GENERATED, "generators")
