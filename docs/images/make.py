@@ -7,14 +7,13 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
-
 import curricula
 import gridrobot_lab
 from agents import make_agent
 from gridrobot_env import GridRobotEnv, draw_map, draw_paths, value_iteration
 from gridrobot_env.boards.catalogue import BUILT_IN
 from gridrobot_lab.report.style import panels, show_picture
+from gridrobot_lab.watch.gif import gif_of, in_palette
 from gridrobot_lab.watch.show import Show
 
 HERE = Path(__file__).parent
@@ -37,12 +36,10 @@ def animation() -> None:
     show, frames = Show(agent, [test], frozen=False, greedy=False, seed=0), []
     for shown, skipped in ((130, 1000), (60, 12_000), (60, 0)):
         for _ in range(shown):
-            frames.append(Image.fromarray(show.frame()))
+            frames.append(in_palette(show.frame()))
             show.advance(1)
         show.advance(skipped)
-    frames[0].save(
-        HERE / "learning.gif", save_all=True, append_images=frames[1:], duration=50, loop=0
-    )
+    (HERE / "learning.gif").write_bytes(gif_of(frames, 50))
 
 
 def typical_life() -> None:

@@ -1,23 +1,20 @@
 """`animate`: any agent's runs, as a moving picture that a notebook shows inline."""
 
-import io
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from PIL import Image as Picture
 
 from gridrobot_env.render.cards import inline
 from gridrobot_env.render.frames import Painter
-from gridrobot_env.render.paint import Image
 from gridrobot_env.single import GridRobotEnv
 from gridrobot_env.support.checks import InputError, real, whole
 from gridrobot_env.support.files import Place, write
 from gridrobot_lab.experiment.evaluation import evaluate
+from gridrobot_lab.watch.gif import MOST_FRAMES, gif_of, in_palette
 
-_MOST_FRAMES = 3000
 _REST = 1000  # milliseconds, at the end of a run
 
 
@@ -79,10 +76,10 @@ def animate(
         seed: fixes the environment's draws.
         file: where to save the GIF as well.
     """
-    runs, steps = whole("runs", runs, 1, _MOST_FRAMES), whole("steps", steps, 1, _MOST_FRAMES)
+    runs, steps = whole("runs", runs, 1, MOST_FRAMES), whole("steps", steps, 1, MOST_FRAMES)
     pause = round(1000 / real("speed", speed, 0.1, 50))
-    if runs * steps > _MOST_FRAMES:
-        raise InputError(f"an animation is limited to {_MOST_FRAMES:,} steps: lower runs or steps")
+    if runs * steps > MOST_FRAMES:
+        raise InputError(f"an animation is limited to {MOST_FRAMES:,} steps: lower runs or steps")
     if file is not None and Path(file).suffix.lower() != ".gif":
         raise InputError(f"cannot save {file}: an animation's name ends in .gif")
     if not isinstance(env, gym.Env):
@@ -98,19 +95,12 @@ def animate(
             filmed.append([])
         inner = own.unwrapped
         frame = painter.frame(inner.robot, inner.trail.record) if painter else own.render()
-        filmed[-1].append(_in_palette(frame))
+        filmed[-1].append(in_palette(frame))
 
     evaluate(agent, _Filmed(env, shoot, steps), runs, deterministic=deterministic, seed=seed)
     filmed = filmed[-runs:]  # an agent may have tried a reset, to see that it fits
-    first, *others = (frame for run in filmed for frame in run)
     pauses = [each for run in filmed for each in [pause] * (len(run) - 1) + [_REST]]
-    options = {"save_all": True, "append_images": others, "duration": pauses, "optimize": False}
-    first.save(gif := io.BytesIO(), "GIF", loop=0, **options)
+    gif = gif_of([frame for run in filmed for frame in run], pauses)
     if file is not None:
-        write(file, gif.getvalue())
-    return Animation(gif.getvalue(), [len(run) - 1 for run in filmed])
-
-
-def _in_palette(frame: Image) -> Picture.Image:
-    """A third of the memory."""
-    return Picture.fromarray(np.asarray(frame)).quantize(method=Picture.Quantize.FASTOCTREE)
+        write(file, gif)
+    return Animation(gif, [len(run) - 1 for run in filmed])

@@ -1,5 +1,6 @@
 """Writing a show as a GIF or an MP4."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,8 @@ from PIL import ImageOps
 from gridrobot_env.render.paint import Image
 from gridrobot_env.support.checks import InputError, one_of
 from gridrobot_env.support.files import replacing
+from gridrobot_lab.watch.gif import MOST_FRAMES, gif_of, in_palette
 from gridrobot_lab.watch.show import Show
-
-_MOST_GIF_FRAMES = 3000  # a GIF is held in memory until it is written
 
 
 def record(show: Show, path: Path, speed: float, seconds: float) -> None:
@@ -23,21 +23,29 @@ def record(show: Show, path: Path, speed: float, seconds: float) -> None:
     stride = max(1, round(speed / 25))
     fps = speed / stride
     count = max(1, round(seconds * fps))
-    if kind == ".gif" and count > _MOST_GIF_FRAMES:
-        raise InputError(f"a GIF is limited to {_MOST_GIF_FRAMES:,} frames: write an .mp4")
-    options: dict[str, Any] = {"format": "FFMPEG", "fps": fps}
     if kind == ".gif":
-        options = {"format": "GIF", "duration": 1000 / fps, "loop": 0}
-    size = show.frame().shape[1::-1]
+        if count > MOST_FRAMES:
+            raise InputError(f"a GIF is limited to {MOST_FRAMES:,} frames: write an .mp4")
+        with replacing(path) as draft:
+            draft.write_bytes(gif_of([*map(in_palette, _frames(show, stride, count))], 1000 / fps))
+        return
     with replacing(path, keep_suffix=True) as draft:
         written = 0
-        with imageio.get_writer(draft, **options) as video:
-            while written < count and not (written and show.over):
-                video.append_data(_fitted(show.frame(), size))
-                show.advance(stride)
+        with imageio.get_writer(draft, format="FFMPEG", fps=fps) as video:  # type: ignore[arg-type]
+            for frame in _frames(show, stride, count):
+                video.append_data(frame)
                 written += 1
-        if kind == ".mp4" and _frames_in(draft) != written:
+        if _frames_in(draft) != written:
             raise OSError(f"{path} could not be written whole: is the disk full?")
+
+
+def _frames(show: Show, stride: int, count: int) -> Iterator[Image]:
+    size = show.frame().shape[1::-1]
+    for _ in range(count):
+        yield _fitted(show.frame(), size)
+        show.advance(stride)
+        if show.over:
+            return
 
 
 def _frames_in(video: Path) -> int:
