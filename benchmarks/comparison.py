@@ -1,4 +1,4 @@
-"""The manual's comparisons of agents. Needs the extra `baselines` and some hours of one core.
+"""The manual's comparisons of agents. Needs the extra `baselines` and an hour or two of one core.
 
     python benchmarks/comparison.py FOLDER [WORKERS] [PART or AGENT ...]
 
