@@ -108,7 +108,7 @@ class MemoryParameters(Plasticity):
     )
     entry_fatigue: Rate = Field(0.707, description="potential lost by the way back out of a place")
     place_kept: Rate = Field(0.278, description="multiplies the consolidation of those two")
-    place_leak: Share = Field(0.119, description="÷ the run's steps: share that a used place loses")
+    place_leak: Share = Field(0.119, description="a used place's loss, times the run's steps")
     reversal: Rate = Field(5.06, description="taken off the move straight back")
     persistence: Rate = Field(4.25, description="added to the last winner, unless it bumped")
     recency: Share = 0.91
