@@ -1,4 +1,5 @@
 import copy
+import pickle
 
 import gymnasium as gym
 import numpy as np
@@ -56,6 +57,20 @@ def test_it_equals_sync_vector_env(mode, arguments):
         for left, right in zip(found, wanted, strict=True):
             np.testing.assert_array_equal(left, right, strict=True)
         assert_same_info(found_info, wanted_info)
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("copy", [True, False])
+def test_so_does_a_batch_of_several_blocks_and_a_copy_of_it(mode, copy):
+    arguments = {"board": BOARD, "max_steps": 7}
+    ours = gym.make_vec("GridRobot-v0", 261, autoreset_mode=mode, copy=copy, **arguments)
+    theirs = gym.make_vec("GridRobot-v0", 261, "sync", {"autoreset_mode": mode}, **arguments)
+    assert (ours.reset(seed=0)[0] == theirs.reset(seed=0)[0]).all()
+    for step, actions in enumerate(np.random.default_rng(0).integers(4, size=(24, 261))):
+        ours = pickle.loads(pickle.dumps(ours)) if step == 12 else ours
+        (*own, own_info), (*other, other_info) = ours.step(actions), theirs.step(actions)
+        assert all(map(np.array_equal, own, other))
+        assert_same_info(own_info, other_info)
 
 
 def test_the_mode_belongs_to_the_instance():
