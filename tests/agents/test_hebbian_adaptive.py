@@ -39,6 +39,7 @@ def test_it_learns_the_six_tests_almost_perfectly():
     [
         ("CartPole-v1", {}, 30_000, 250),  # a random policy gets 22
         ("CliffWalking-v1", {"max_episode_steps": 200}, 30_000, -25),
+        ("MountainCar-v0", {}, 30_000, -190),  # all early runs earn -200
     ],
 )
 def test_one_set_of_defaults_learns_outside_tasks(name, arguments, steps, least):

@@ -165,7 +165,7 @@ CASES = {
     "every term": (Adaptive, robot(), VIVID),
     "no hints": (Adaptive, robot(), VIVID | {"use_bumped": False, "use_success": False}),
     "measurements": (Adaptive, lambda: gym.make("CartPole-v1"), VIVID),
-    "one-hot": (Adaptive, lambda: gym.make("FrozenLake-v1"), VIVID),
+    "one-hot": (Adaptive, lambda: gym.make("FrozenLake-v1"), VIVID | {"horizon": 10.0}),
     "places": (Memory, robot(), {}),
     "cues": (Memory, MARKED, VIVID),
     "places by the sensed walls": (Memory, robot(), VIVID | {"use_bumped": False}),
@@ -181,5 +181,5 @@ def test_a_rule_agrees_with_its_twin(case, seed):
         env.reset(seed=seed)
     agent = make_agent(f"hebbian-{kind.__name__.lower()}", envs[0], seed, **values)
     expected = kind(agent).learn(envs[1], 700)
-    assert np.abs(expected).max() > 0.01
+    assert np.abs(expected).max() > 0.1
     np.testing.assert_allclose(agent.learn(700).weights, expected, atol=1e-6)
