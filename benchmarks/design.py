@@ -35,7 +35,7 @@ START: dict[str, Values] = {
         **{"size_floor": 0.025, "forgetting": 0.16, "patience": 3.4},
     },
 }
-# The value that switches a term off, where that is not 0.
+# For each term, the value that switches it off.
 TERMS = dict.fromkeys(("constant", "feedback", "persistence", "fatigue", "bump_rate", "trust"), 0.0)
 TERMS |= dict.fromkeys(("consolidation", "punishment", "length_power", "size_decay"), 0.0)
 TERMS |= dict.fromkeys(("growth", "forgetting", "drift", "cue_input", "place_fatigue"), 0.0)

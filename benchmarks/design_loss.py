@@ -120,8 +120,8 @@ def losses(agent: str, values: Values, draw: int) -> Values:
         found[name] = part.failing * _share_below_zero((1.48 - scores) / 0.04)
         found[name] += part.detours * np.log(scores).mean()
         found[name] += part.slowness * steps.mean() / each[0].tests[0].steps
-    for name, (task, lives, enough, doubt, failing) in OUTSIDE.items():
-        if agent == "hebbian-adaptive":
+    if agent == "hebbian-adaptive":
+        for name, (task, lives, enough, doubt, failing) in OUTSIDE.items():
             returns = np.array([copies.last_returns(task, values, seed + i) for i in range(lives)])
             found[name] = failing * _share_below_zero((returns - enough) / doubt)
     return found

@@ -206,7 +206,7 @@ class Batch:
         return self.viewer.render(self.render_mode, self.task, runs, fps)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | dict.fromkeys(("_loops", "_step_all", "_hand_over"))
+        return vars(self) | dict.fromkeys(("_loops", "_ended", "_step_all", "_hand_over"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -87,8 +87,8 @@ def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: fl
 def reinforce(net: Net, run: Run) -> None:
     """What lasts of a failed run's habituation sends the next run to other places.
 
-    The places that a run used also leak, so that a detour does not set for good. A long run's leak
-    less each, as it has more places at which to go wrong.
+    The places that a run used also leak, so that a detour does not set for good. In a long run
+    each leaks less, as there are more places at which to go wrong.
     """
     for entry in range(net.used_count):
         column = net.used[entry]
