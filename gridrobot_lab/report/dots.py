@@ -28,6 +28,11 @@ class Panel(NamedTuple):
     lives: Sequence[Any] = ()  # for each dot, the values that lie behind it
 
 
+def pair(row: int, estimates: Sequence[Estimate], looks: Sequence[Style]) -> list[Dot]:
+    """Two dots in one row, the first above the second."""
+    return list(zip((row - 0.14, row + 0.14), estimates, looks, strict=True))
+
+
 def dots(
     rows: Sequence[str], panels: Sequence[Panel], key: Mapping[str, Style] | None = None
 ) -> list[Drawing]:

@@ -15,6 +15,7 @@ from gridrobot_lab.report.fonts import FAMILY
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+BLUE, RED, GREEN, _, ORANGE, SKY, BLACK = COLOURS
 _MARKERS = (("o", 4), ("s", 3.8), ("^", 4.5), ("D", 3.5), ("v", 4.5), ("*", 6.5), ("x", 5))
 _DASHES = ("-", "--", "-.", ":")
 STYLES = len(_MARKERS) * len(_DASHES)  # that differ without their colours
@@ -85,15 +86,11 @@ def spaced(number: int, count: int) -> Style:
     return {"markevery": (0.3 * (number + 0.5) / count, 0.3)}
 
 
-def band(axes: Axes, along: Any, low: Any, middle: Any, high: Any, look: Style) -> None:
-    axes.fill_between(along, low, high, color=look["color"], alpha=0.2, linewidth=0)
-    axes.plot(along, middle, **look)
-
-
 def middle_half(axes: Axes, along: Any, lives: Any, look: Style) -> None:
     """The median of the rows of `lives`, in a band that holds the middle half of them."""
     low, middle, high = np.percentile(lives, (25, 50, 75), axis=0)
-    band(axes, along, low, middle, high, look)
+    axes.fill_between(along, low, high, color=look["color"], alpha=0.2, linewidth=0)
+    axes.plot(along, middle, **look)
 
 
 def grid(

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -24,6 +24,15 @@ from gridrobot_lab.results.tables import Tables
 
 _MOST_MAPS = 6
 _MOST_TICKS = 30
+
+
+class Sweep(NamedTuple):
+    """A panel of lines along the values of one parameter. A dot's row is its value's index."""
+
+    title: str
+    label: str
+    values: Sequence[str]
+    lines: Mapping[str, Sequence[Dot]]
 
 
 def _labels(standing: Standing) -> tuple[str, str]:
@@ -83,44 +92,47 @@ def _add_lines(page: Page, results: Tables, series: Series, standing: Standing, 
     looks = {name: grey if series.key is None else series.named(name) for name in lines}
     looks |= {name: series.named(name) for name in levels}
     number = results.experiment.swept.index(key) + 1
-    drawing = partial(_draw, lines, levels, looks, parameter(key), values, scale)
+    groups = chunks(lines.items(), LINES_IN_PANEL)
+    panels = [Sweep("", parameter(key), values, dict(some)) for some in groups]
+    drawing = partial(along, panels, looks, scale, tuple(levels.items()))
     page.figure(drawing, f"sweep-{number}{ending}", caption)
 
 
-def _draw(
-    lines: Mapping[str, list[Dot]],
-    levels: Mapping[str, float],
+def along(
+    panels: Sequence[Sweep],
     looks: Mapping[str, Style],
-    label: str,
-    values: Sequence[str],
     scale: Scale,
+    levels: Sequence[tuple[str, float]] = (),
+    across: int = 2,
 ) -> Figure:
-    groups = chunks(lines, LINES_IN_PANEL)
-    stride = math.ceil(len(values) / _MOST_TICKS)
-    ticks = [style.wrapped(value, 1.3) for value in values[::stride]]
-    widest = max(map(style.width_of, ticks))
-    is_upright = (widest + 0.05) * len(ticks) > (2.9 if groups[1:] else 4.2)
-    below = 0.3 + (widest if is_upright else style.height_of(ticks))
-    figure, grid = style.grid([""] * len(groups), 2.3, looks, across=2, below=below)
-    ends = [end for dots in lines.values() for _, found, _ in dots for end in found]
-    for axes, names in zip(grid, groups, strict=True):
-        for index, name in enumerate(names):
-            shift = 0.035 * (index - (len(names) - 1) / 2)  # so that bars do not hide each other
+    """Mean scores with their intervals. `levels` are those of agents that are not swept."""
+    most = max(len(panel.values) for panel in panels)
+    stride = math.ceil(most / _MOST_TICKS)
+    ticks = [[style.wrapped(value, 1.3) for value in panel.values[::stride]] for panel in panels]
+    every = [tick for own in ticks for tick in own]
+    widest, room = max(map(style.width_of, every)), min(4.2, 5.8 / min(across, len(panels)))
+    is_upright = (widest + 0.05) * math.ceil(most / stride) > room
+    below = 0.3 + (widest if is_upright else style.height_of(every))
+    figure, grid = style.grid([p.title for p in panels], 2.3, looks, across=across, below=below)
+    ends = [end for p in panels for dots in p.lines.values() for dot in dots for end in dot[1]]
+    for axes, (_, label, values, lines), own in zip(grid, panels, ticks, strict=True):
+        for index, name in enumerate(lines):
+            shift = 0.035 * (index - (len(lines) - 1) / 2)  # so that bars do not hide each other
             dots = sorted(lines[name], key=lambda dot: dot[0])
-            along, scores = [dot[0] + shift for dot in dots], [dot[1].value for dot in dots]
+            places, scores = [dot[0] + shift for dot in dots], [dot[1].value for dot in dots]
             bare: Style = looks[name] | {"marker": ""}
-            axes.plot(along, scores, linewidth=1.1, **bare)
-            for x, (_, (score, low, high), look) in zip(along, dots, strict=True):
+            axes.plot(places, scores, linewidth=1.1, **bare)
+            for x, (_, (score, low, high), look) in zip(places, dots, strict=True):
                 axes.plot([x, x], [low, high], color=look["color"], linewidth=1)
                 axes.plot(x, score, **look)
         span = np.linspace(-0.3, len(values) - 0.7, 20)
-        for index, (name, level) in enumerate(levels.items()):
+        for index, (name, level) in enumerate(levels):
             look = looks[name] | style.spaced(index, len(levels))
             axes.plot(span, np.full(len(span), level), linewidth=0.9, **look)
-        score_axis(axes, scale, [*ends, *levels.values()])
-        axes.set_xticks(range(0, len(values), stride), ticks, rotation=90 * is_upright)
+        score_axis(axes, scale, [*ends, *(level for _, level in levels)])
+        axes.set_xticks(range(0, len(values), stride), own, rotation=90 * is_upright)
         axes.set(xlabel=style.plain(label), xlim=span[[0, -1]])
-    for axes in grid[::2]:
+    for axes in grid[::across]:
         axes.set_ylabel(f"mean {scale.name}")
     return figure
 

@@ -26,10 +26,6 @@ MEANINGS = {
     IN_PART: "they support some of its cases and speak against others",
     UNDECIDED: "they are too few, too mixed or too short to tell",
 }
-# Whose claim it is.
-PAPER = "The paper's claim."
-PAPER_OUR_MARK = "The paper's claim, with our threshold."
-OURS = "Our claim."
 
 
 class Claim(NamedTuple):
@@ -40,6 +36,7 @@ class Claim(NamedTuple):
     verdict: Verdict | Mapping[str, Verdict]  # one, or one for each agent
     evidence: str
     figure: str
+    published: str = ""  # the source's own figures, if the evidence is to stand beside them
 
     @property
     def verdicts(self) -> Mapping[str, Verdict]:
@@ -57,16 +54,12 @@ class Claim(NamedTuple):
             if reason
         ]
 
-    def untested(self, reason: str) -> "Claim":
-        own, undecided = self.verdict, UNDECIDED.because(reason)
-        verdict = undecided if isinstance(own, Verdict) else dict.fromkeys(own, undecided)
-        return self._replace(verdict=verdict)
-
     def given(self, lives: int) -> "Claim":
         """Undecided, if there are too few lives for any verdict."""
         if lives >= LIVES_FOR_A_VERDICT:
             return self
-        return self.untested(f"A verdict needs {LIVES_FOR_A_VERDICT} lives.")
+        undecided = UNDECIDED.because(f"A verdict needs {LIVES_FOR_A_VERDICT} lives.")
+        return self._replace(verdict=dict.fromkeys(self.verdicts, undecided))
 
 
 def _unsettled(found: Estimate, mark: float, spec: str) -> Verdict:
@@ -102,6 +95,11 @@ def any_of(verdicts: Iterable[Verdict]) -> Verdict:
 def all_of(verdicts: Iterable[Verdict]) -> Verdict:
     """Of a claim that needs each of these: one failure refutes it."""
     return min(verdicts, key=(NO, UNDECIDED, YES).index)
+
+
+def certain(*parts: bool) -> Verdict:
+    """Of cases that need no interval: a computation, or a claim that one life would refute."""
+    return over_cases(YES if part else NO for part in parts)
 
 
 def over_cases(verdicts: Iterable[Verdict], cases: str = "cases") -> Verdict:

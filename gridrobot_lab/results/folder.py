@@ -16,6 +16,7 @@ from gridrobot_env.support.files import Place, expanded, write
 LOCK = ".lock"
 # What desktops leave in any folder that they show.
 _LITTER = (LOCK, ".DS_Store", "._*", ".directory", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints")
+_LONGEST_VALUE = 50  # characters
 
 # The folders that are held, or in which a command has just been stopped.
 unfinished: list[Path] = []
@@ -75,6 +76,20 @@ def discard_drafts(folder: Path) -> None:
         draft.unlink()
 
 
+def _differences(there: Any, here: Any, *keys: str) -> Iterator[str]:
+    """In words. A value that is too long to read, such as a hash, is left out."""
+    if isinstance(there, dict) and isinstance(here, dict):
+        for key in here | there:
+            if (key in there) != (key in here):
+                yield f"{'.'.join((*keys, key))} is only {'there' if key in there else 'here'}"
+            else:
+                yield from _differences(there[key], here[key], *keys, key)
+    elif there != here and max(len(repr(there)), len(repr(here))) > _LONGEST_VALUE:
+        yield f"they differ in their {'.'.join(keys)}"
+    elif there != here:
+        yield f"{'.'.join(keys)} is {there!r} there, and {here!r} here"
+
+
 @contextmanager
 def study_folder(
     out: Place | None,
@@ -92,10 +107,11 @@ def study_folder(
         try:
             earlier = json.loads(marker.read_bytes()) if marker.exists() else document
             same = earlier == document or (earlier["study"] == study and not is_begun(folder))
-        except (ValueError, LookupError):
+        except (ValueError, LookupError, TypeError):
             raise InputError(f"{marker} is damaged: choose another folder") from None
         if not same:
-            raise InputError(f"{folder} holds a different study: choose another folder")
+            cause = next(_differences(earlier, document))
+            raise InputError(f"{folder} holds a different study: {cause}; choose another folder")
         discard_drafts(folder)
         write_json(marker, document)
         yield folder

@@ -36,9 +36,9 @@ from gridrobot_lab.report.heat import Heat, heat_maps
 from gridrobot_lab.report.scales import DETOURS
 from gridrobot_lab.report.series import Series
 from gridrobot_lab.report.splitting import TALLEST
-from gridrobot_lab.report.verdicts import IN_PART, NO, OURS, UNDECIDED, YES, Claim
+from gridrobot_lab.report.verdicts import IN_PART, NO, UNDECIDED, YES, Claim
 from gridrobot_lab.results.statistics import Estimate
-from gridrobot_lab.studies.closing import close
+from gridrobot_lab.studies.study import OURS, Study
 
 ODD = "<script>$x^$ " + "W" * 60
 QUIETLY = {"workers": 1, "report": False, "progress": False}
@@ -309,15 +309,15 @@ def test_a_verdict_that_its_evidence_seems_to_contradict_has_a_reason():
     assert claim.given(4).reasons == ["A verdict needs 5 lives."]
 
 
-def test_a_page_with_every_verdict_is_sound(check_page, tmp_path):
-    page = pages.Page("A study", tmp_path)
+def test_a_page_with_every_verdict_is_sound(check_page):
+    page = Study("some", "A study", 20, 0)
     own = {"hebbian-adaptive": NO, "situation-memory": UNDECIDED.because("Why " * 20), "a": YES}
     page.claims = [Claim("A claim " * 12, OURS, v, "Evidence " * 30, "one") for v in (own, IN_PART)]
     page.heading("Detail", folded=True)
     page.figure(style.grid(["a"])[0], "one", "A caption.")
     page.table(["reading", *["alternatives"] * 6], [["ours", *["100% [83%, 100%]"] * 6]], "Wide.")
     page.code("x" * 300)
-    check_page(close(page, "gridrobot study", 20))
+    check_page(page.close())
 
 
 def test_the_page_of_an_experiment_with_records_is_sound(made, check_page):

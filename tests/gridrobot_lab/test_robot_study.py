@@ -45,7 +45,7 @@ def test_the_study_measures_the_features_and_gives_no_verdict_from_three_lives(
     cli, monkeypatch, check_page
 ):
     # Each length compiles anew.
-    monkeypatch.setitem(variations._SETTINGS, "history", ("Memory", "steps", (1, 5)))
+    monkeypatch.setitem(variations._SENSES, "history", ("Memory", "steps", (1, 5)))
     monkeypatch.setattr(variations, "_A1", (0.003, 0.03))
     monkeypatch.setattr(variations, "_A2", (1e-4, 0.01))
     monkeypatch.setattr("gridrobot_lab.report.style.DPI", 40)

@@ -4,24 +4,23 @@ import json
 import math
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import curricula
 from gridrobot_env.runlog import Trail
-from gridrobot_lab.studies.search.claims import _adaptation, _dyna, _writing
-from gridrobot_lab.studies.search.lives import (
-    PLAIN,
-    History,
-    Ladders,
-    Method,
-    Solution,
-    climb,
-    ladder_of,
-    wander,
-)
+from gridrobot_lab.studies.search import levin, self_modifying
+from gridrobot_lab.studies.search.ladders import PLAIN, Ladders, Method, Solution, climb, ladder_of
+from gridrobot_lab.studies.search.searches import Searches
+
+
+def claimed(state, *found, scale=1):
+    """What a function claims of six lives."""
+    searches = Searches(6, 0, scale)
+    searches.figure(None, "picture", "")
+    state(searches, *found)
+    return searches.claims[0]
 
 
 def test_the_study_writes_its_report_and_gives_no_verdict_from_one_life(cli, check_page):
@@ -44,15 +43,9 @@ def test_the_study_writes_its_report_and_gives_no_verdict_from_one_life(cli, che
     ("gains", "verdict"), [((12, 20), "yes"), ((2, 8), "no"), ((8, 20), "undecided")]
 )
 def test_a_verdict_follows_the_interval_and_not_the_median(gains, verdict):
-    def lives(payoffs):
-        return [History([], [], 0, payoff, [], "") for payoff in payoffs]
-
-    found = SimpleNamespace(
-        writing={True: lives(np.linspace(*gains, 6)), False: lives([1] * 6)}, scale=1
-    )
-    assert _writing(found).given(6).verdict == verdict
-    found.scale = 0.5
-    assert _writing(found).given(6).verdict == verdict.replace("no", "undecided")
+    found = self_modifying.claim_payoff, np.linspace(*gains, 6), [1] * 6
+    assert claimed(*found).verdict == verdict
+    assert claimed(*found, scale=0.5).verdict == verdict.replace("no", "undecided")
 
 
 @pytest.mark.parametrize(
@@ -70,17 +63,17 @@ def test_a_search_that_ran_out_is_only_a_bound(plain, adaptive, words, verdict):
         return [Solution(steps, "", Trail(0, b"")) if steps else Solution(math.inf, "", None, 1000)]
 
     searches = {PLAIN: search(plain), Method(0.3): search(adaptive)}
-    ladders = Ladders([curricula.load("ladder").changed(1000)], [searches] * 6)
-    check = _adaptation(SimpleNamespace(ladder=ladders, scale=1), 0.3)
-    assert (check.ours.split(";")[0], check.verdict) == (words, verdict)
+    ladders = Ladders(curricula.load("ladder").changed(1000).tests, [searches] * 6)
+    claim = claimed(levin.claim_speed_up, ladders, 0.3)
+    assert (claim.evidence.split(";")[0], claim.verdict) == (words, verdict)
 
 
 def test_a_life_too_short_for_early_and_late_runs_gives_no_ratio():
     test = curricula.load("dyna-long").tests[0]
-    lives = [wander(test, True, 2000, seed) for seed in range(6)]
-    check = _dyna(SimpleNamespace(dyna={True: lives, False: lives}, scale=1))
-    assert check.ours.startswith("no ratio was measured")
-    assert check.verdict == "undecided"
+    lives = [self_modifying.wander(test, True, 2000, seed) for seed in range(6)]
+    claim = claimed(self_modifying.claim_shorter_runs, lives, lives)
+    assert claim.evidence.startswith("no ratio was measured")
+    assert claim.verdict == "undecided"
 
 
 def test_a_mistake_gets_one_line(cli):

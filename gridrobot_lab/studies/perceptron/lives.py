@@ -1,88 +1,104 @@
-"""Running each condition's lives, and keeping their curves in `curves/PART.parquet`."""
+"""One condition's lives, and what is read from their curves, by the same rules for all."""
 
-import io
-from dataclasses import asdict
-from pathlib import Path
-from typing import NamedTuple
+import math
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from agents.perceptron import Curve
-from agents.perceptron.simulation import log_spaced
-from gridrobot_env.support.checks import InputError
-from gridrobot_env.support.files import write
-from gridrobot_lab.experiment.workers import Workers
-from gridrobot_lab.studies.perceptron.plan import Condition
+from gridrobot_lab.report.verdicts import Verdict, above, below, within
+from gridrobot_lab.results.statistics import Estimate, median, share
+from gridrobot_lab.studies.perceptron.plan import WINDOW, Condition, Floats
 
-_MEASURED = Curve._fields[1:]
+LEARNED = 0.25  # half the error of guessing
+RELAPSE = 2.0  # times a life's lowest error
+OUTCOME = ("Exponent", "Converged", "Median final error")
+
+Flags = NDArray[np.bool_]
 
 
-class Lives(NamedTuple):
-    """One condition's curves. After `periods`, each array has a row for each life."""
+def shown(exponent: Estimate | float) -> str:
+    is_missing = math.isnan(exponent.value if isinstance(exponent, Estimate) else exponent)
+    return "none" if is_missing else f"{exponent:.2f}".replace("-0.00", "0.00")
+
+
+@dataclass(frozen=True, eq=False)
+class Lives:
+    """Each array has a row for each life, and a column for each record."""
 
     condition: Condition
-    periods: NDArray[np.int64]
-    error: NDArray[np.float64]
-    test_error: NDArray[np.float64]
-    overlap: NDArray[np.float64]
-    length: NDArray[np.float64]
+    error: Floats
+    test_error: Floats
+    overlap: Floats
 
+    def in_window(self, window: float = WINDOW) -> Flags:
+        return self.condition.records >= max(1, math.floor(self.condition.periods * (1 - window)))
 
-Results = dict[Condition, Lives]
+    def fit(self, errors: Floats, window: float = WINDOW) -> tuple[Floats, Floats]:
+        """Equation 6 by least squares on the logarithms: p and const for each row of `errors`."""
+        kept = self.in_window(window)
+        x, y = np.log(self.condition.records[kept]), np.log(errors[..., kept])
+        slope = (y * (x - x.mean())).sum(axis=-1) / ((x - x.mean()) ** 2).sum()
+        return -slope, np.exp(y.mean(axis=-1) - slope * x.mean())
 
+    def converges(self, errors: Floats) -> Flags:
+        """For each row: the error is low all through the fit window, and has not climbed back."""
+        low = errors[..., self.in_window()].max(axis=-1) < LEARNED
+        return np.asarray(low & (errors[..., -1] <= RELAPSE * errors.min(axis=-1)))
 
-def seed_of(seed: int, life: int) -> int:
-    """The same in every condition, so that a control changes one thing only."""
-    return int(np.random.SeedSequence(seed, spawn_key=[life]).generate_state(1, np.uint64)[0])
+    @cached_property
+    def passed(self) -> Flags:
+        return self.converges(self.error)
 
+    @property
+    def unfinished(self) -> Flags:
+        """Those that have not converged, but may only be slow: theory has their error fall on."""
+        return ~self.passed & (self.condition.ratio > self.condition.critical_ratio)
 
-def live(condition: Condition, seed: int) -> Curve:
-    pupil, teacher = condition.pupil(seed), condition.teacher(seed)
-    return teacher.teach(pupil, condition.period, condition.periods, condition.tests)
+    @property
+    def count(self) -> str:
+        return f"{self.passed.sum()} of {len(self.passed)}"
 
+    @property
+    def final_error(self) -> float:
+        return float(np.median(self.error[:, -1]))
 
-def results_of(
-    parts: dict[str, list[Condition]], lives: int, seed: int, pool: Workers, folder: Path
-) -> Results:
-    """Run the parts that the folder lacks, and read them all."""
-    found: Results = {}
-    for name, conditions in parts.items():
-        path = folder / "curves" / f"{name}.parquet"
-        keys = _keys(conditions, lives)
-        if not path.exists():
-            jobs = [(each, seed_of(seed, life)) for each in conditions for life in range(lives)]
-            curves = pool.results(live, jobs, name)
-            columns = {m: np.concatenate([getattr(c, m) for c in curves]) for m in _MEASURED}
-            content = io.BytesIO()
-            keys.hstack(pl.DataFrame(columns)).write_parquet(content)
-            write(path, content.getvalue())
-        rows, start = _read(path, keys), 0
-        for condition in conditions:
-            periods = np.array(log_spaced(condition.periods))
-            block = rows.slice(start, lives * len(periods))
-            measured = (block[m].to_numpy().reshape(lives, -1) for m in _MEASURED)
-            found[condition] = Lives(condition, periods, *measured)
-            start += len(block)
-    return found
+    def exponent(self, window: float = WINDOW, tested: bool = False) -> Estimate:
+        """The median p of those that converged. NaN, which fails every comparison, if none did."""
+        errors = self.error
+        if tested:  # a test without a mistake counts as half a mistake, which has a logarithm
+            errors = np.maximum(self.test_error, 0.5 / self.condition.tests)
+        return median(self.fit(errors[self.passed], window)[0])
 
+    @property
+    def outcome(self) -> tuple[str, str, str]:
+        """The cells of a table, under `OUTCOME`."""
+        return shown(self.exponent()), self.count, f"{self.final_error:.3f}"
 
-def _keys(conditions: list[Condition], lives: int) -> pl.DataFrame:
-    """A row for each condition, life and record, in that order."""
-    settings = pl.DataFrame(
-        [asdict(each) | {"at": log_spaced(each.periods)} for each in conditions],
-        schema_overrides={"tuning": pl.String},
-    )
-    numbers = pl.DataFrame({"life": range(lives)})
-    return settings.join(numbers, how="cross", maintain_order="left_right").explode("at")
+    @property
+    def exponent_in_words(self) -> str:
+        told = f"{shown(self.exponent())} ({self.count} lives)"
+        return told if self.passed.any() else "none, as no life converges"
 
+    @cached_property
+    def expected(self) -> Floats | None:
+        """The large-N error from the median start of those that converged, if that converges."""
+        if self.condition.tuning or not self.passed.any():
+            return None
+        errors = self.condition.predicted(start=float(np.median(self.error[self.passed, 0])))
+        return errors if self.converges(errors) else None
 
-def _read(path: Path, keys: pl.DataFrame) -> pl.DataFrame:
-    try:
-        rows = pl.read_parquet(path.read_bytes(), columns=[*keys.columns, *_MEASURED])
-        if rows.select(keys.columns).equals(keys):
-            return rows
-    except pl.exceptions.PolarsError:
-        pass
-    raise InputError(f"{path} is damaged or holds other conditions: delete it to run it again")
+    @property
+    def most_converge(self) -> Verdict:
+        return above(share(self.passed), 0.5, ".0%")
+
+    @property
+    def most_fail(self) -> Verdict:
+        return below(share(self.passed), 0.5, ".0%")
+
+    def near(self, target: float, tolerance: float) -> Verdict:
+        """Whether the exponent's interval lies so near the target."""
+        if not self.passed.any():
+            return self.most_converge.because("No life converged, so there is no exponent.")
+        return within(self.exponent(), target, tolerance)

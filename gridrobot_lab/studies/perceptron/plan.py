@@ -1,9 +1,14 @@
 """What the study runs, and the paper's figures to compare with."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
-from agents.perceptron import Perceptron, Teacher
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.perceptron import Curve, Perceptron, Teacher, theory
+from agents.perceptron.simulation import log_spaced
 
 # These two were calibrated against Table 1, on other seeds. They are the same in every cell.
 START_SIZE = 0.3
@@ -14,8 +19,13 @@ A2 = 0.05  # over N, as in the paper's Figures 2 and 3
 TESTS = 10_000
 
 RATIOS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.5, 1.0)
-MAP_PERIODS = (1, 2, 5, 10, 15)
+LONG_PERIODS = (5, 10, 15)
+MAP_PERIODS = (1, 2, *LONG_PERIODS)
 START_SIZES = (0.1, START_SIZE, 1.0)
+
+Floats = NDArray[np.float64]
+
+_critical_ratio = cache(theory.critical_ratio)
 
 
 @dataclass(frozen=True)
@@ -43,12 +53,40 @@ class Condition:
     def label(self) -> str:
         return f"N = {self.inputs:,}, L = {self.period}" + ", tuned" * bool(self.tuning)
 
+    @property
+    def records(self) -> NDArray[np.int64]:
+        """The periods after which a life is measured."""
+        return np.array(log_spaced(self.periods))
+
+    @property
+    def times(self) -> Floats:
+        """The theory's α at those."""
+        return self.records * self.period / self.inputs
+
+    @property
+    def start_length(self) -> float:
+        return theory.start_length(self.inputs, self.start_size, self.a2)
+
+    @property
+    def critical_ratio(self) -> float:
+        return _critical_ratio(self.period, self.start_length)
+
+    @property
+    def stalls(self) -> bool:
+        """By theory, whose critical ratio cannot be told from 0 below 0.001."""
+        return max(self.ratio, 1e-3) < self.critical_ratio
+
+    def predicted(self, times: Floats | None = None, start: float = 0.5) -> Floats:
+        """The error by the large-N equations, by default at each record. Nothing is fitted."""
+        times = self.times if times is None else times
+        return theory.large_n(times, self.ratio, self.period, self.start_length, start)[0]
+
     def teacher(self, seed: int) -> Teacher:
         return Teacher(self.inputs, seed, self.threshold, self.teacher_noise, self.distribution)
 
-    def pupil(self, seed: int) -> Perceptron:
+    def live(self, seed: int) -> Curve:
         fixed = {"a1": self.ratio * self.a2, "a2": self.a2}
-        return Perceptron(
+        pupil = Perceptron(
             self.inputs,
             seed,
             start_size=self.start_size,
@@ -57,6 +95,7 @@ class Condition:
             softness=self.softness,
             **({"tuned": True, "reading": self.tuning} if self.tuning else fixed),
         )
+        return self.teacher(seed).teach(pupil, self.period, self.periods, self.tests)
 
 
 class Published(NamedTuple):
@@ -87,7 +126,6 @@ _TUNED = {
     (300, 1): (0.60, 0.05),
     (100, 2): (0.93, 0.04),
 }
-FIGURE_EXPONENTS = {2: 0.33, 3: 0.168, 4: 0.93}
 
 _VARIANTS = {
     "threshold": ("threshold", (0.1, 0.5)),
@@ -106,7 +144,6 @@ class Plan:
         for (inputs, times), value in _TUNED.items():
             self.table[self.tuned(inputs, times)] = Published(*value)
         self.printed = {c: replace(c, tuning="printed", tests=0) for c in self.table if c.tuning}
-        self.pictured = {2: self.cell(200, 10), 3: self.cell(100, 15), 4: self.tuned(100, 2)}
 
         # Controls for the cells that differ from the paper's, by the cell.
         small = [cell for cell in self.table if cell.inputs == 50 and not cell.tuning]
@@ -148,10 +185,9 @@ class Plan:
         length = f", Q = {cell.periods:,}" if cell.periods != self.periods else ""
         return cell.label + length + ", uniform teacher" * (cell.distribution == "uniform")
 
-    def parts(self, table_only: bool = False) -> dict[str, list[Condition]]:
+    @property
+    def parts(self) -> dict[str, list[Condition]]:
         """The conditions, in the parts that are run and stored together."""
-        if table_only:
-            return {"table": list(self.table)}
         variants = list(self.variants.values())
         return {
             "table": list(self.table),

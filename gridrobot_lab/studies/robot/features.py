@@ -1,8 +1,8 @@
 """The four features: each a measure of one life, and a section of the report."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,17 @@ from curricula.test import WINDOW
 from gridrobot_env.boards.board import Board
 from gridrobot_env.runlog import Trail
 from gridrobot_lab.experiment.life import Stage
-from gridrobot_lab.report.dots import Dot, Panel, dots
-from gridrobot_lab.report.page import Page
+from gridrobot_lab.report.dots import Dot, Panel, dots, pair
+from gridrobot_lab.report.phrases import counted
 from gridrobot_lab.report.style import Style, line
-from gridrobot_lab.report.verdicts import NO, OURS, YES, Claim, Verdict, above, all_of, over_cases
-from gridrobot_lab.results.statistics import Estimate, share
-from gridrobot_lab.studies.closing import lives_in_words
-from gridrobot_lab.studies.robot.trials import AGENTS, SIX, Trials, bare_mean, lower
+from gridrobot_lab.report.verdicts import NO, YES, Verdict, above, all_of, over_cases
+from gridrobot_lab.studies.robot.trials import AGENTS, COUNT, ONE_SCORE, SHARE, SIX, Finding, Trials
+from gridrobot_lab.studies.study import NUMBERS, OURS
 
 _LATE = 100
 _FEW_PATHS = 2
 _SOURCE = "The paper's claim for situation-memory; the measure and the other agents are ours."
 _HOLLOW = {"markerfacecolor": "white"}
-_NUMBERS = "The numbers"
 _NO_BLIND_UPDATE: dict[str, dict[str, Any]] = {
     "hebbian": {"a1": 0},
     "hebbian-adaptive": {"bump_rate": 0, "fatigue": 0},
@@ -34,15 +32,13 @@ _NO_BLIND_UPDATE: dict[str, dict[str, Any]] = {
 }
 
 
-def _feature(
-    page: Page, claim: str, verdicts: Mapping[str, Verdict], evidence: str, figure: str
-) -> None:
-    page.claims.append(Claim(claim, _SOURCE, verdicts, evidence, figure))
+def _mostly(found: Finding) -> Verdict:
+    return above(found.estimate, 0.5, ".0%")
 
 
-def _pairs(index: int, row: int, first: Estimate, second: Estimate) -> list[Dot]:
+def _pair(index: int, row: int, both: Sequence[Finding]) -> list[Dot]:
     """A filled dot, and a hollow one for its control."""
-    return [(row - 0.14, first, line(index)), (row + 0.14, second, line(index) | _HOLLOW)]
+    return pair(row, [each.estimate for each in both], (line(index), line(index) | _HOLLOW))
 
 
 def _pair_key(first: str, second: str) -> dict[str, Style]:
@@ -71,20 +67,15 @@ def _shortcut(stages: Iterator[Stage]) -> list[float]:
     return [1, np.median(after.runs["steps"][-WINDOW:]) < before.test.task.board.shortest]
 
 
-def flexible_stability(page: Page, trials: Trials) -> None:
-    means = ["distinct paths", "share of the commonest", "runs in a lapse"]
-    names = [*means, "passes", "learns the long way", "then finds the shortcut", "keeps varying"]
-    formats = (".1f", ".0%", ".1f", ".0%", ".0%", ".0%", ".0%")
-    rows, counted, lapsing, shortcut = [], [], [], curricula.load("shortcut")
+def flexible_stability(trials: Trials) -> None:
+    kinds = dict.fromkeys(("distinct paths", "share of the commonest", "runs in a lapse"), COUNT)
+    kinds["share of the commonest"] = COUNT._replace(spec=".0%")
+    shares = ("passes", "learns the long way", "then finds the shortcut", "keeps varying")
+    kinds, shortcut = kinds | dict.fromkeys(shares, SHARE), curricula.load("shortcut")
     for agent in AGENTS:
         late = trials.measure(agent, _stability, Curriculum("three", SIX.tests[:3]), paths=True)
-        varies = late[:, :1] > _FEW_PATHS
-        values = np.hstack([late, trials.measure(agent, _shortcut, shortcut), varies])
-        own = dict(zip(names, values.T, strict=True))
-        found = [trials.note(agent, n, own[n], bare_mean if n in means else share) for n in names]
-        rows.append([agent, *map(format, found, formats)])
-        counted.append(f"{agent} {own['learns the long way'].sum():,.0f}")
-        lapsing.append(f"{agent} {np.isfinite(own['runs in a lapse']).sum():,}")
+        found = trials.measure(agent, _shortcut, shortcut)
+        trials.note(agent, kinds, [*late, *found, late[0] > _FEW_PATHS])
     claims = {
         "keeps varying": (
             "its paths keep varying",
@@ -97,32 +88,31 @@ def flexible_stability(page: Page, trials: Trials) -> None:
         ),
     }
     panels = []
-    for name, (claim, title) in claims.items():
-        shares = trials.found[name]
-        _feature(
-            page,
-            f"Flexible stability: {claim}",
-            {agent: above(shares[agent], 0.5, ".0%") for agent in AGENTS},
-            f"{title}: {trials.by_agent(name, '.0%')}. A yes needs more than 50%.",
-            "flexible-stability",
-        )
-        shown = [(row, shares[agent], line(row)) for row, agent in enumerate(AGENTS)]
+    for name, (_, title) in claims.items():
+        shown = [(i, trials.found[name][agent].estimate, line(i)) for i, agent in enumerate(AGENTS)]
         panels.append(Panel(title, "", shown, 0.5, "share"))
-    page.heading("Flexible stability")
-    page.figures(
+    learned, lapsing = (
+        ", ".join(f"{agent} {len(trials.found[name][agent].values):,}" for agent in AGENTS)
+        for name in ("then finds the shortcut", "runs in a lapse")
+    )
+    trials.heading("Flexible stability")
+    trials.figures(
         dots(AGENTS, panels),
         "flexible-stability",
         f"{trials.about_dots} Right of the dotted line, the claim holds. The shortcut counts "
-        f"only the lives that had learned the long way: {', '.join(counted)}.",
+        f"only the lives that had learned the long way: {learned}.",
     )
-    page.table(
-        ["agent", *names],
-        rows,
+    for name, (claim, title) in claims.items():
+        verdicts = {agent: _mostly(own) for agent, own in trials.found[name].items()}
+        evidence = f"{title}: {trials.by_agent(name)}. A yes needs more than 50%."
+        trials.claim(f"Flexible stability: {claim}", _SOURCE, verdicts, evidence)
+    trials.table(
+        ["agent", *kinds],
+        [[agent, *trials.of(agent, kinds)] for agent in AGENTS],
         f"The last {_LATE} runs on stagger; a lapse is a stretch of runs off the commonest path, "
-        f"and counts only the lives that have one: {', '.join(lapsing)}. "
-        "Then the shortcut maze. The margin of hebbian falls when the shortcut opens, which tells "
-        "it that there is one.",
-        _NUMBERS,
+        f"and counts only the lives that have one: {lapsing}. Then the shortcut maze. The margin "
+        "of hebbian falls when the shortcut opens, which tells it that there is one.",
+        NUMBERS,
     )
 
 
@@ -133,50 +123,44 @@ def _steps_to_pass(stages: Iterator[Stage]) -> list[int]:
 def steps_in_words(steps: NDArray[Any], test: Test) -> str:
     """The mean steps to pass, which is only a bound if any life's budget ran out."""
     if spent := int((steps >= test.steps).sum()):
-        return f"at least {steps.mean():,.0f} ({lives_in_words(spent)} ran out)"
+        return f"at least {steps.mean():,.0f} ({counted(spent, 'life', 'lives')} ran out)"
     return f"{steps.mean():,.0f}"
 
 
-def development(page: Page, trials: Trials) -> None:
+def development(trials: Trials) -> None:
     rows, later, panels, verdicts, evidence = [], SIX.tests[1:], [], {}, []
+    ways = ("after earlier tests", "from scratch")
+    pairs = [[f"steps to pass {test.name}, {way}" for way in ways] for test in later]
     for index, agent in enumerate(AGENTS):
-        after = trials.measure(agent, _steps_to_pass)[:, 1:]
-        alone = np.hstack(
-            [trials.measure(agent, _steps_to_pass, Curriculum("", (t,))) for t in later]
-        )
-        taught, fresh = (
-            [
-                trials.note(agent, f"steps to pass {t.name}, {way}", values[:, i], bare_mean)
-                for i, t in enumerate(later)
-            ]
-            for way, values in (("after earlier tests", after), ("from scratch", alone))
-        )
-        faster = lower(list(zip(after.T, alone.T, strict=True)))
+        after = trials.measure(agent, _steps_to_pass)[1:]
+        alone = [trials.measure(agent, _steps_to_pass, Curriculum("", (t,)))[0] for t in later]
+        shown = []
+        for row, names in enumerate(pairs):
+            trials.note(agent, dict.fromkeys(names, COUNT), (after[row], alone[row]))
+            shown += _pair(index, row, trials.of(agent, names))
+        panels.append(Panel(agent, "steps to pass", shown, scale="log"))
+        faster = trials.lower(agent, pairs)
         verdicts[agent] = over_cases(faster, "boards")
         evidence.append(f"{agent} {faster.count(YES)} and {faster.count(NO)}")
-        rows.append([agent, "after earlier tests", *map(steps_in_words, after.T, later)])
-        rows.append([agent, "from scratch", *map(steps_in_words, alone.T, later)])
+        rows.append([agent, ways[0], *map(steps_in_words, after, later)])
+        rows.append([agent, ways[1], *map(steps_in_words, alone, later)])
         rows.append([agent, "faster after them", *faster])
-        pairs = enumerate(zip(taught, fresh, strict=True))
-        shown = [dot for row, pair in pairs for dot in _pairs(index, row, *pair)]
-        panels.append(Panel(agent, "steps to pass", shown, scale="log"))
-    _feature(
-        page,
-        "Development: easier boards speed up the learning of each later one",
-        verdicts,
-        f"Of {len(later)} boards, those learned clearly faster and clearly slower than from "
-        f"scratch: {'; '.join(evidence)}.",
-        "development",
-    )
-    page.heading("Development")
+    trials.heading("Development")
     caption = (
         "The mean steps until a test's score first passes. A life that never passes counts as its "
         "budget, which makes the mean a lower bound."
     )
     tests = [test.name for test in later]
     figure = dots(tests, panels, _pair_key("after the earlier tests", "from scratch"))
-    page.figures(figure, "development", f"{caption} {trials.about_dots}")
-    page.table(["agent", "condition", *tests], rows, caption, _NUMBERS)
+    trials.figures(figure, "development", f"{caption} {trials.about_dots}")
+    trials.claim(
+        "Development: easier boards speed up the learning of each later one",
+        _SOURCE,
+        verdicts,
+        f"Of {len(later)} boards, those learned clearly faster and clearly slower than from "
+        f"scratch: {'; '.join(evidence)}.",
+    )
+    trials.table(["agent", "condition", *tests], rows, caption, NUMBERS)
 
 
 def side_taken(trail: Trail, board: Board) -> int:
@@ -203,100 +187,81 @@ def _without_cue(board: Board) -> Board:
     return Board(walls, board.start)
 
 
-def alternatives_handling(page: Page, trials: Trials) -> None:
+def alternatives_handling(trials: Trials) -> None:
     last = SIX.tests[-1]
-    bare = Test(
-        last.name, Board.any_of(map(_without_cue, last.task.board.alternatives)), last.steps
-    )
-    names = ["score", "goes right where right is open", "goes left where left is open"]
-    ways = {"with the cue": last, "without": bare}
-    rows, helps = [], {}
-    for agent in AGENTS:
-        scores = []
-        for way, test in ways.items():
-            curriculum = Curriculum(way, (*SIX.tests[:-1], test))
-            values = trials.measure(agent, _alternatives, curriculum, paths=True).T
-            found = [
-                trials.note(agent, f"{n}, {way}", v, bare_mean if n == "score" else share)
-                for n, v in zip(names, values, strict=True)
-            ]
-            scores.append(values[0])
-            rows.append([agent, way, *map(format, found, (".2f", ".0%", ".0%"))])
-        (helps[agent],) = lower([(scores[0], scores[1])])
-    _feature(
-        page,
-        "Alternatives handling: it uses a cue that tells which side is open",
-        helps,
-        f"The score with the cue: {trials.by_agent('score, with the cue', '.2f')}. "
-        f"Without: {trials.by_agent('score, without', '.2f')}.",
-        "alternatives",
-    )
-    right, left = sides = [f"{name}, with the cue" for name in names[1:]]
-    _feature(
-        page,
-        "Alternatives handling: it mostly takes the open side, whichever that is",
-        {a: all_of(above(trials.found[side][a], 0.5, ".0%") for side in sides) for a in AGENTS},
-        f"Runs that go right where right is open: {trials.by_agent(right, '.0%')}. "
-        f"Left where left is: {trials.by_agent(left, '.0%')}. A yes needs more than 50% of each.",
-        "alternatives",
-    )
+    bare = Board.any_of(map(_without_cue, last.task.board.alternatives))
+    ways = {"with the cue": last, "without": Test(last.name, bare, last.steps)}
+    sides = ("goes right where right is open", "goes left where left is open")
+    kinds, rows = {"score": ONE_SCORE} | dict.fromkeys(sides, SHARE), []
+    for agent, (way, test) in product(AGENTS, ways.items()):
+        curriculum = Curriculum(way, (*SIX.tests[:-1], test))
+        named = {f"{name}, {way}": kind for name, kind in kinds.items()}
+        trials.note(agent, named, trials.measure(agent, _alternatives, curriculum, paths=True))
+        rows.append([agent, way, *trials.of(agent, named)])
     panels = []
-    for column, name in enumerate(names):
-        cued, uncued = (trials.found[f"{name}, {way}"] for way in ways)
-        shown = [dot for i, a in enumerate(AGENTS) for dot in _pairs(i, i, cued[a], uncued[a])]
-        panels.append(Panel(name, "", shown, 0.5, "share") if column else Panel(name, "", shown))
-    page.heading("Alternatives handling")
-    caption = (
+    for name in kinds:
+        both = [f"{name}, {way}" for way in ways]
+        shown = [dot for i, a in enumerate(AGENTS) for dot in _pair(i, i, trials.of(a, both))]
+        panels.append(Panel(name, "", shown, *(0.5, "share") if name in sides else ()))
+    trials.heading("Alternatives handling")
+    trials.figures(
+        dots(AGENTS, panels, _pair_key(*ways)),
+        "alternatives",
         f"The last {WINDOW} runs on the board alternatives, where a short wall tells at which end "
         "a long one is open, and on the same without that cue. A run's side is the one to which "
-        "it first strays two columns."
+        f"it first strays two columns. {trials.about_dots}",
     )
-    figure = dots(AGENTS, panels, _pair_key(*ways))
-    page.figures(figure, "alternatives", f"{caption} {trials.about_dots}")
-    page.table(["agent", "condition", *names], rows, "Means over the lives.", _NUMBERS)
+    cued, uncued = (f"score, {way}" for way in ways)
+    trials.claim(
+        "Alternatives handling: it uses a cue that tells which side is open",
+        _SOURCE,
+        {agent: trials.lower(agent, [(cued, uncued)])[0] for agent in AGENTS},
+        f"The score with the cue: {trials.by_agent(cued)}. Without: {trials.by_agent(uncued)}.",
+    )
+    right, left = (f"{side}, with the cue" for side in sides)
+    trials.claim(
+        "Alternatives handling: it mostly takes the open side, whichever that is",
+        _SOURCE,
+        {agent: all_of(map(_mostly, trials.of(agent, (right, left)))) for agent in AGENTS},
+        f"Runs that go right where right is open: {trials.by_agent(right)}. "
+        f"Left where left is: {trials.by_agent(left)}. A yes needs more than 50% of each.",
+    )
+    trials.table(["agent", "condition", *kinds], rows, "Means over the lives.", NUMBERS)
 
 
-def success_and_failure(page: Page, trials: Trials) -> None:
-    names = ["whole rule", "only positive", "only negative", "no reinforcement", "no blind update"]
-    parts = {"learning from success": 2, "learning from failure": 1, "the blind update": 4}
-    found, verdicts = {}, {}
-    for agent in AGENTS:
-        changes = [{}, {"on_failure": 0}, {"on_success": 0}, {"on_failure": 0, "on_success": 0}]
-        lives = [
-            trials.measure(agent, **c).mean(axis=1) for c in (*changes, _NO_BLIND_UPDATE[agent])
-        ]
-        named = zip(names, lives, strict=True)
-        found[agent] = [trials.note(agent, f"score, {n}", v) for n, v in named]
-        verdicts[agent] = lower([(lives[0], lives[without]) for without in parts.values()])
-    for number, (part, without) in enumerate(parts.items()):
-        claim = Claim(
-            f"Success and failure: {part} improves the score",
-            OURS if names[without] == "no blind update" else _SOURCE,
-            {agent: verdicts[agent][number] for agent in AGENTS},
-            f"The score with it: {trials.by_agent('score, whole rule', '.2f')}. "
-            f"Without: {trials.by_agent(f'score, {names[without]}', '.2f')}.",
-            "success-and-failure",
-        )
-        page.claims.append(claim)
-    panels = [
-        Panel(
-            a, "mean score", [(*e, line(i)) for e in enumerate(found[a])], found[a][0].value, "log"
-        )
-        for i, a in enumerate(AGENTS)
-    ]
-    page.heading("Learning from success and failure")
-    page.figures(
-        dots(names, panels),
+def success_and_failure(trials: Trials) -> None:
+    ways = ["whole rule", "only positive", "only negative", "no reinforcement", "no blind update"]
+    whole, positive, negative, _, unblind = names = [f"score, {way}" for way in ways]
+    changes = [{}, {"on_failure": 0}, {"on_success": 0}, {"on_failure": 0, "on_success": 0}]
+    panels = []
+    for index, agent in enumerate(AGENTS):
+        for way, parameters in zip(ways, [*changes, _NO_BLIND_UPDATE[agent]], strict=True):
+            trials.score(agent, way, SIX, **parameters)
+        shown = [(row, f.estimate, line(index)) for row, f in enumerate(trials.of(agent, names))]
+        panels.append(Panel(agent, "mean score", shown, shown[0][1].value, "log"))
+    trials.heading("Learning from success and failure")
+    trials.figures(
+        dots(ways, panels),
         "success-and-failure",
         "The mean score with a part of the rule off, and nothing tuned again; lower is better. "
         f"The dotted line is the whole rule's. {trials.about_dots}",
     )
-    page.table(
-        ["agent", *names],
-        [[agent, *(f"{each:.2f}" for each in found[agent])] for agent in AGENTS],
+    parts = ("learning from success", "learning from failure", "the blind update")
+    pairs = [(whole, without) for without in (negative, positive, unblind)]
+    verdicts = {agent: trials.lower(agent, pairs) for agent in AGENTS}
+    for number, (_, without) in enumerate(pairs):
+        trials.claim(
+            f"Success and failure: {parts[number]} improves the score",
+            OURS if without == unblind else _SOURCE,
+            {agent: verdicts[agent][number] for agent in AGENTS},
+            f"The score with it: {trials.by_agent(whole)}. Without: {trials.by_agent(without)}.",
+        )
+    trials.table(
+        ["agent", *ways],
+        [[agent, *trials.of(agent, names)] for agent in AGENTS],
         "For hebbian-adaptive neither sign includes the habituation that a stuck run leaves. For "
         "situation-memory, recognising blocked moves stands in for the blind update.",
-        _NUMBERS,
+        NUMBERS,
     )
 
 

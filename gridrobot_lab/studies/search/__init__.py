@@ -5,12 +5,18 @@ from pathlib import Path
 from gridrobot_env.support.checks import real, whole
 from gridrobot_env.support.files import Place
 from gridrobot_lab.report import words
-from gridrobot_lab.report.page import Page
-from gridrobot_lab.results.folder import write_json
-from gridrobot_lab.studies import begin
-from gridrobot_lab.studies.closing import close
-from gridrobot_lab.studies.search import claims, levin_report, lives, self_report
+from gridrobot_lab.studies.search import levin, self_modifying
+from gridrobot_lab.studies.search.searches import Searches, write_claims
 
+SECTIONS = (*levin.SECTIONS, *self_modifying.SECTIONS, write_claims)
+
+_TASK = (
+    "A robot must leave a maze while it senses only the walls beside it, so it searches for a "
+    "short program that leads it out. We test claims of Schmidhuber, Zhao and Wiering for three "
+    "such searches: Levin search, its adaptive form, and a policy that modifies itself. Their "
+    "large mazes are not available and our machines differ in detail, so these are illustrations, "
+    "not reproductions."
+)
 _WORDS = {
     **{word: words.ROBOT[word] for word in ("board", "step", "run")},
     "life": "One new agent with its own random draws, or one ladder with its own route. Figures "
@@ -39,32 +45,12 @@ def study(
     scale: float = 1.0,
 ) -> Path:
     """Run `count` lives of each kind, with `scale` times the budgets. Returns the report's path."""
-    settings = {
-        "lives": whole("lives", count, 1, 10_000),
-        "seed": whole("seed", seed, 0, 2**63),
-        "scale": real("scale", scale, 0.001, 10),
-    }
-    with begin("search", settings, workers, cluster, out) as (pool, folder):
-        found = lives.measure(pool, count, seed, scale)
-        checks = claims.judge(found)
-        write_json(folder / "claims.json", [check.document(count) for check in checks])
-
-        page = Page("Incremental search", folder)
-        page.films = levin_report.films(found)
-        page.task = (
-            "A robot must leave a maze while it senses only the walls beside it, so it searches "
-            "for a short program that leads it out. We test claims of Schmidhuber, Zhao and "
-            "Wiering for three such searches: Levin search, its adaptive form, and a policy that "
-            "modifies itself. Their large mazes are not available and our machines differ in "
-            "detail, so these are illustrations, not reproductions."
+    count, seed = whole("lives", count, 1, 10_000), whole("seed", seed, 0, 2**63)
+    searches = Searches(count, seed, real("scale", scale, 0.001, 10))
+    searches.task, searches.words = _TASK, _WORDS
+    if scale < 1:
+        searches.warning(
+            f"With {scale:g} of the full budgets, this is only a first look. It cannot refute a "
+            "claim about what longer lives learn."
         )
-        page.claims, page.words = [check.given(count) for check in checks], _WORDS
-        if scale < 1:
-            page.warning(
-                f"With {scale:g} of the full budgets, this is only a first look. It cannot refute "
-                "a claim about what longer lives learn."
-            )
-        levin_report.add(page, found)
-        self_report.add(page, found)
-        options = f"--lives {count} --seed {seed} --scale {scale}"
-        return close(page, f"gridrobot study search {options}", count)
+    return searches.conduct(SECTIONS, workers, cluster, out)

@@ -54,6 +54,11 @@ class Bounds(NamedTuple):
             return f"at least {least:{spec}}" if self.is_known else "unknown"
         return f"{least:{spec}}–{most:{spec}}" if least > 0 else f"at most {most:{spec}}"
 
+    @property
+    def times(self) -> str:
+        """A ratio, in words."""
+        return f"{self.in_words('.1f')} times" if self.is_known else "no ratio was measured"
+
     def above(self, mark: float) -> Verdict:
         verdict = above(self.estimate, mark, ".1f")
         is_cut = self.least.low < self.most.low or self.least.high < self.most.high
