@@ -15,7 +15,7 @@ from gridrobot_env.support.checks import InputError, naming
 from gridrobot_env.support.files import Place
 from gridrobot_lab.fitting import tracing, values
 from gridrobot_lab.fitting.columns import Columns
-from gridrobot_lab.fitting.tracing import ARRIVED, FIRST_FAULT, OTHER_PAY, WAITING
+from gridrobot_lab.fitting.tracing import ARRIVED, FELL, FIRST_FAULT, OTHER_PAY, WAITING
 
 _RUNS_FOR_A_DOUBT = 3
 _UPSIDE_DOWN = "rows look counted from the bottom"
@@ -57,8 +57,8 @@ def read_behaviour(paths: Sequence[Place], curriculum: Curriculum, is_board: boo
     owners = columns["subject"].codes[order]
     stages = values.stages(columns, curriculum, is_board)[order]
     given = _Given(columns, order, stages, curriculum)
-    moves = given.moves(_firsts(columns, order, owners, stages))
-    names = list(map(values.unguarded, columns["subject"].texts))
+    moves = given.moves(_changes(owners, stages, columns["run"].codes[order]))
+    names = list(map(values.unguarded, columns["subject"].spellings))
     del columns, given, order
     if not (kept := ~moves["first"] | (moves["action"] != NO_ACTION)).all():
         moves, owners, stages = moves[kept], owners[kept], stages[kept]
@@ -81,22 +81,6 @@ def _changes(*keys: Numbers) -> NDArray[np.bool_]:
 def _visits(stages: Numbers) -> list[Visit]:
     edges = [*np.flatnonzero(_changes(stages)).tolist(), len(stages)]
     return [Visit(int(stages[first]), slice(first, stop)) for first, stop in pairwise(edges)]
-
-
-def _firsts(columns: Columns, order: Numbers, owners: Numbers, stages: Numbers) -> Numbers:
-    """Whether each row begins a run."""
-    runs = columns["run"].codes[order]
-    starts = np.flatnonzero(firsts := _changes(owners, stages, runs))
-    keys = [each[starts] for each in (runs, stages, owners)]
-    alike = np.lexsort(keys)
-    if len(again := starts[alike[~_changes(*(key[alike] for key in keys))]]):
-        row = again[np.argmin(order[again])]
-        columns.refuse(
-            int(order[row]),
-            f"the run {columns['run'].texts[runs[row]]!r} of this subject comes again after "
-            "another: keep a run's rows together, and give each run of a test its own name",
-        )
-    return firsts
 
 
 class _Given:
@@ -142,8 +126,11 @@ class _Given:
         return found
 
     def moves(self, firsts: Numbers) -> Moves:
-        """Complete moves. Raises `InputError` at the first line that cannot be."""
+        """Complete moves, in runs that begin at `firsts`. Raises at a line that cannot be."""
         found = self._trace(moves := self._unchecked(firsts))
+        if not firsts.all():
+            self._check_single_rows(moves, found)
+        self._check_repeats(firsts)
         if (found >= FIRST_FAULT).any():
             self._refuse(found, firsts)
         if not (found == ARRIVED).any():
@@ -170,6 +157,45 @@ class _Given:
         if 2 * others[reading][0] < len(faults):
             cause += f". The {reading}: {_CONVENTION}"
         self._columns.refuse(int(self._order[row]), cause)
+
+    def _check_single_rows(self, moves: Moves, found: Numbers) -> None:
+        """A mistyped name parts a row from its run, and a move could be lost without a fault."""
+        lasts, columns, order = np.roll(moves["first"], -1), self._columns, self._order
+        if not (single := moves["first"] & lasts).any():
+            return
+        # A run's rows follow each other among those of their subject, or else in the files.
+        ways = ("run", "subject", np.arange(len(order))), ("subject", "run", np.argsort(order))
+        for name, other, rows in ways:
+            pairs = np.flatnonzero(lasts[rows[:-1]] & (single[rows[:-1]] | single[rows[1:]]))
+            before, after = rows[pairs], rows[pairs + 1]
+            apart = sum(abs(moves[key][before] - moves[key][after]) for key in ("row", "col"))
+            if "action" in columns:
+                joined = (apart <= 1) & (moves["action"][before] != NO_ACTION)
+            else:
+                joined = (apart == 1) & ~np.isin(found[before], (ARRIVED, FELL))
+            for key in (columns[other].codes[order], self._stages, moves["layout"]):
+                joined &= key[before] == key[after]
+            for pair in zip(before[joined], after[joined], strict=True):
+                row, beside = order[sorted(pair, key=lambda each: not single[each])]
+                own, meant = (columns[name].texts[columns[name].codes[n]] for n in (row, beside))
+                columns.refuse(
+                    int(row),
+                    f"the {name} {own!r} makes this row a run by itself, one move from a row of "
+                    f"the {name} {meant!r}: correct the name if it is mistyped, or delete the row",
+                )
+
+    def _check_repeats(self, firsts: Numbers) -> None:
+        columns, starts = self._columns, np.flatnonzero(firsts)
+        runs, owners = (columns[name].codes[self._order[starts]] for name in ("run", "subject"))
+        alike = np.lexsort(keys := (runs, self._stages[starts], owners))
+        if len(again := alike[~_changes(*(key[alike] for key in keys))]):
+            run = again[np.argmin(self._order[starts[again]])]
+            own, other = (columns["run"].texts[runs[each]] for each in (run, run - 1))
+            columns.refuse(
+                int(self._order[starts[run]]),
+                f"the run {own!r} of this subject comes again after the run {other!r}: correct a "
+                "mistyped name, keep a run's rows together, and give each run its own name",
+            )
 
     def _doubt(self, found: Numbers, firsts: Numbers) -> None:
         """All moves are possible, but no run arrives."""

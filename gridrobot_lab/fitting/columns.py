@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 from unicodedata import normalize
 
 import numpy as np
@@ -32,23 +32,27 @@ _ROWS_AT_ONCE = 512
 class Column(NamedTuple):
     texts: list[str]  # each `plain`, in the order of their first rows
     codes: NDArray[np.int32]
+    spellings: list[str]  # of the texts, with the letters and signs of their first rows
 
     def first_row(self, code: int) -> int:
         return int(np.argmax(self.codes == code))
 
 
-def plain(text: str) -> str:
+def plain(text: str, form: Literal["NFC", "NFKC"] = "NFKC") -> str:
     """Without the differences that do not show: kinds of space, hidden marks, and wide digits."""
-    return " ".join(normalize("NFKC", _HIDDEN.sub("", text)).split())
+    return " ".join(normalize(form, _HIDDEN.sub("", text)).split())
 
 
 class _Coder(dict[str, int]):
     def __init__(self) -> None:
         self.texts: dict[str, int] = {}
         self.codes = array("i")
+        self.spellings: list[str] = []
 
     def __missing__(self, field: str) -> int:
         self[field] = code = self.texts.setdefault(plain(field), len(self.texts))
+        if code == len(self.spellings):
+            self.spellings.append(plain(field, "NFC"))
         return code
 
 
@@ -187,7 +191,8 @@ class Columns(dict[str, Column]):
             raise InputError(f"{paths[0]}: it has a header, but no rows")
         for name, coder in coders.items():
             if name in REQUIRED or any(coder.texts):
-                self[name] = Column(list(coder.texts), np.frombuffer(coder.codes, np.int32))
+                codes = np.frombuffer(coder.codes, np.int32)
+                self[name] = Column(list(coder.texts), codes, coder.spellings)
 
     def where(self, row: int) -> str:
         """The file and line of a row, which is found by reading again."""

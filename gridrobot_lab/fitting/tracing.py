@@ -28,10 +28,10 @@ from gridrobot_env.world import (
     Terrain,
 )
 
-# What is found at a row. The first four are no faults, and three of them stand at a run's end.
-SOUND, ARRIVED, WAITING, OTHER_PAY = range(4)
-NO_LAYOUT, NEW_LAYOUT, OFF_BOARD, IN_WALL, JUMP, STAY, AFTER_END, PAST_LIMIT = range(4, 12)
-LACKS_ACTION, WRONG_ACTION, LAST_ACTION, LACKS_REWARD, LAST_REWARD = range(12, 17)
+# What is found at a row. The first five are no faults, and three of them tell how a run ends.
+SOUND, ARRIVED, FELL, WAITING, OTHER_PAY = range(5)
+NO_LAYOUT, NEW_LAYOUT, OFF_BOARD, IN_WALL, JUMP, STAY, AFTER_END, PAST_LIMIT = range(5, 13)
+LACKS_ACTION, WRONG_ACTION, LAST_ACTION, LACKS_REWARD, LAST_REWARD = range(13, 18)
 FIRST_FAULT = NO_LAYOUT
 _ROUNDING = 0.006  # of a reward that was saved with two decimals
 
@@ -135,7 +135,9 @@ def _ending(robot: Robot, here: Move) -> int:
     if abs(here.reward) > 0:
         return LAST_REWARD
     here.reward = 0
-    return ARRIVED if robot.arrived else WAITING if robot.waiting else SOUND
+    if robot.arrived or robot.waiting:
+        return ARRIVED if robot.arrived else WAITING
+    return FELL if robot.terminated else SOUND
 
 
 _compiled = kernel(_trace)

@@ -63,10 +63,10 @@ def reward(text: str) -> float:
         return math.nan
     if re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", text):
         raise InputError("whose comma may mark decimals or thousands: write a point, or no comma")
-    if (number := number_in(text)) is None or abs(number) > _LARGEST_REWARD:
-        raise InputError(
-            f"but must be a number between -{_LARGEST_REWARD:g} and {_LARGEST_REWARD:g}"
-        )
+    if (number := number_in(text)) is None:
+        raise InputError("but must be a plain number such as -1250.5, with no mark for thousands")
+    if abs(number) > _LARGEST_REWARD:
+        raise InputError(f"but must lie between -{_LARGEST_REWARD:g} and {_LARGEST_REWARD:g}")
     return number
 
 

@@ -76,18 +76,18 @@ def discard_drafts(folder: Path) -> None:
         draft.unlink()
 
 
-def _differences(there: Any, here: Any, *keys: str) -> Iterator[str]:
+def _differences(old: Any, new: Any, *keys: str) -> Iterator[str]:
     """In words. A value that is too long to read, such as a hash, is left out."""
-    if isinstance(there, dict) and isinstance(here, dict):
-        for key in here | there:
-            if (key in there) != (key in here):
-                yield f"{'.'.join((*keys, key))} is only {'there' if key in there else 'here'}"
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in new | old:
+            if (key in old) != (key in new):
+                yield f"it {'has' if key in old else 'lacks'} {'.'.join((*keys, key))}"
             else:
-                yield from _differences(there[key], here[key], *keys, key)
-    elif there != here and max(len(repr(there)), len(repr(here))) > _LONGEST_VALUE:
-        yield f"they differ in their {'.'.join(keys)}"
-    elif there != here:
-        yield f"{'.'.join(keys)} is {there!r} there, and {here!r} here"
+                yield from _differences(old[key], new[key], *keys, key)
+    elif old != new and max(len(repr(old)), len(repr(new))) > _LONGEST_VALUE:
+        yield f"it differs in its {'.'.join(keys)}"
+    elif old != new:
+        yield f"its {'.'.join(keys)} is {old!r}, not {new!r}"
 
 
 @contextmanager

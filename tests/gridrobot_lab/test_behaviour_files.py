@@ -60,6 +60,10 @@ def test_files_as_labs_save_them(text):
     assert walk(text) == EXPECTED
 
 
+def test_a_subject_keeps_its_spelling():
+    assert walk(CLEAN.replace("ann", "№1 µg/m²"))[0][0] == "№1 µg/m²"
+
+
 def test_several_files_are_one():
     Path("a.csv").write_text(HEADER + lines("ann", 1, ANN))
     Path("b.csv").write_text("run;subject;row;col\n" + lines(1, "bob", BOB).replace(",", ";"))
@@ -78,7 +82,7 @@ MOVES = "subject,run,row,col,action,reward\n"
         (CLEAN + "ann,1,1,3\n", "line 11: a step after the goal"),
         (HEADER + lines("ann", 1, [(0, 3), (0, 2)]), "line 3: a step after the goal"),
         (CLEAN + "bob,1,1,3\n", "line 10: the next row stays"),
-        (CLEAN + "bob,2,0,0\nbob,1,0,0\n", "line 12: the run '1' of this subject comes again"),
+        (CLEAN + "bob,2,0,0\nbob,1,0,0\n", "line 12: the run '1' .* again after the run '2'"),
         (CLEAN + "Bob,2,0,0\n", "line 11: subject is 'Bob', and an earlier one 'bob'"),
         (CLEAN + "bob,NaN,0,0\n", "line 11: run is 'NaN', but every row needs one"),
         (CLEAN + "bob,1.0,0,3\n", "line 11: run is '1.0', and an earlier one '1'"),
@@ -95,11 +99,31 @@ MOVES = "subject,run,row,col,action,reward\n"
         (MOVES + "a,1,2,0,up,0\na,1,1,0,up,\n", "line 3: the run ends .* with an action"),
         (MOVES + "a,1,0,2,1,0\na,1,0,3,,1\n", "line 3: the run ends .* with a reward"),
         (MOVES + 'a,1,0,2,1,"1,000"\na,1,0,3,,\n', "line 2: .* decimals or thousands"),
+        (MOVES + 'a,1,0,2,1,"1,250.5"\na,1,0,3,,\n', "line 2: .* no mark for thousands"),
     ],
 )
 def test_a_fault_is_told_with_its_line(text, message):
     with pytest.raises(ValueError, match=message):
         walk(text)
+
+
+@pytest.mark.parametrize("actions", [None, [0, 0, 1, 1, 1, ""]])
+@pytest.mark.parametrize("row", [0, 2, 5])
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [("ann,l", "the run 'l' .* the run '1'"), ("anm,1", "the subject 'anm' .* the subject 'ann'")],
+)
+def test_a_mistyped_name_is_told_wherever_it_stands_in_a_run(actions, row, names, message):
+    rows = [f"{names if n == row else 'ann,1'},{r},{c}" for n, (r, c) in enumerate(ANN)]
+    rows = [f"{text},{action}\n" for text, action in zip(rows, actions or [""] * 6, strict=True)]
+    with pytest.raises(ValueError, match=f"line {row + 2}: {message}: correct the name"):
+        walk("subject,run,row,col,action\n" + "".join(rows))
+
+
+@pytest.mark.parametrize("end", "GH")
+def test_a_single_row_beside_the_end_of_a_finished_run_is_no_mistake(end):
+    text = HEADER + lines("a", 1, [(0, 1), (0, 0)]) + "a,2,0,1\n"
+    assert walk(text, f"{end}SG")[0][1] == 1
 
 
 def test_possible_moves_that_only_arrive_when_swapped_are_refused():

@@ -295,7 +295,7 @@ def test_the_command_reports_and_resumes(cli, check_page, monkeypatch):
     page = Path("fits/report.html").read_text(encoding="utf-8")
     assert cli(*command.split(), "--free", "hebbian.a2=0,0.1", "--no-report")[0] == 0
     assert (len(calls), Path("fits/fits.csv").read_text()) == (1, written)
-    assert "holds a different study: agents.hebbian.fixed.a1 is only" in cli(*command.split())[2]
+    assert "holds a different study: it has agents.hebbian.fixed.a1;" in cli(*command.split())[2]
     Path("page.html").write_text(page, encoding="utf-8")
     check_page(Path("page.html"))
 

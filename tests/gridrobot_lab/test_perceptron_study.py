@@ -162,7 +162,7 @@ def test_the_whole_study_then_its_table_from_the_same_folder(tmp_path, monkeypat
     monkeypatch.setattr(Condition, "live", None)  # nothing may be run again
     assert study(**settings, table_only=True).read_text(encoding="utf-8").count("<img") == 1
     assert pl.read_csv(tmp_path / "exponents.csv").equals(table)
-    with pytest.raises(ValueError, match="different study: seed is 0 there, and 1 here"):
+    with pytest.raises(ValueError, match="different study: its seed is 0, not 1"):
         study(**settings, seed=1)
     (tmp_path / "curves" / "table.parquet").write_bytes(b"cut off")
     with pytest.raises(ValueError, match=r"table\.parquet is damaged"):
