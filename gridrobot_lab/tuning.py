@@ -6,12 +6,10 @@ published figure uses. Its value is their mean score. Trials in the worse half s
 """
 
 import inspect
-import json
 import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from hashlib import sha256
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -33,7 +31,7 @@ from gridrobot_lab.experiment.sources import Files
 from gridrobot_lab.experiment.variants import Variant, labelled, variants_of
 from gridrobot_lab.experiment.workers import Workers, progress_bar
 from gridrobot_lab.request import Tests, Wrapper, by_owner, listed
-from gridrobot_lab.results.folder import study_folder
+from gridrobot_lab.results.folder import digest_of_tests, study_folder
 
 FIRST_SEED = 1_000_000
 _MOST_FAILED = 10  # trials, before any has a score
@@ -130,7 +128,8 @@ def tune(
     }
     given = {name: base.parameters[name] for name in sorted(fixed & base.parameters.keys())}
     settings = {"agent": base.agent, "source": base.source, "space": space, "lives": lives}
-    settings |= {"curriculum": drawn[0].name, "tests": _digest(base, drawn), "repeats": repeats}
+    digest = digest_of_tests(Experiment([base] * lives, drawn, 0).to_document())
+    settings |= {"curriculum": drawn[0].name, "tests": digest, "repeats": repeats}
     settings |= {"wrappers": base.wrappers} if base.wrappers else {}
 
     quick = base.is_compiled(met) and not base.has_users_code
@@ -159,9 +158,8 @@ def tune(
                 trial.set_user_attr("values", given | values)
                 variant = replace(base, parameters=base.parameters | values)
                 found = _evaluate(trial, variant, drawn, pool, code)
-                if (kept := {k: asdict(v) for k, v in code.items()}) != study.user_attrs.get(
-                    "code", {}
-                ):
+                kept = {name: asdict(entry) for name, entry in code.items()}
+                if kept != study.user_attrs.get("code", {}):
                     study.set_user_attr("code", kept)
                 if isinstance(found, Failure):
                     trial.set_user_attr("failure", found.traceback)
@@ -221,12 +219,6 @@ def _open_study(optuna: Any, folder: Path, higher_is_better: bool) -> Any:
         study.tell(interrupted.number, state=optuna.trial.TrialState.FAIL)
         study.enqueue_trial(interrupted.params)
     return study
-
-
-def _digest(variant: Variant, drawn: list[Curriculum]) -> str:
-    """Of all boards, budgets and settings, so that trials on other ones are never mixed in."""
-    document = Experiment([variant] * len(drawn), drawn, 0).to_document()
-    return sha256(json.dumps([document["curricula"], document["boards"]]).encode()).hexdigest()
 
 
 class _Held:

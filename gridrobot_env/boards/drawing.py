@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridrobot_env.boards.grid import Cell
+from gridrobot_env.support.checks import whole
 from gridrobot_env.world import DIRECTIONS
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -38,7 +39,6 @@ _GOAL_COLOURS = (
     (212, 184, 152),
     (132, 208, 160),
 )
-OVERSAMPLING = 3  # figures are drawn this much too large and then shrunk, which smooths them
 MARK_WAYS = (3, 1, 0)  # the direction in which each mark points
 _MOST_RINGS = 8  # of more starts, each gets a dot
 
@@ -89,6 +89,13 @@ def fitting_scale(rows: int, cols: int, largest_cell: int, largest_side: int) ->
     """Pixels for a cell: a whole number, unless the board has to shrink below that."""
     scale = min(largest_cell, largest_side / max(rows, cols))
     return int(scale) if scale >= 1 else scale
+
+
+def oversampled(shape: Cell, cell_size: int) -> tuple[float, int]:
+    """A figure's scale, and how many times too large that is. Shrinking it later smooths it."""
+    fitted = fitting_scale(*shape, whole("cell_size", cell_size, 1, 256), 2048)
+    shrink = 3 if fitted >= 8 else 1
+    return fitted * shrink, shrink
 
 
 def background(
@@ -174,9 +181,9 @@ def shrunk(surface: pygame.Surface, shrink: int) -> Image:
 def side_by_side(boards: Sequence[Drawable]) -> bytes:
     """A PNG of these boards, for a notebook."""
     largest = max(max(board.shape) for board in boards)
-    scale = fitting_scale(largest, largest, max(1, min(32, 900 // (len(boards) * largest))), 2048)
-    shrink = OVERSAMPLING if scale >= 8 else 1
-    images = [shrunk(background(board, scale * shrink), shrink) for board in boards]
+    cell_size = max(1, min(32, 900 // (len(boards) * largest)))
+    scale, shrink = oversampled((largest, largest), cell_size)
+    images = [shrunk(background(board, scale), shrink) for board in boards]
     height = max(map(len, images))
     margins = (((0, height - len(image)), (0, 12), (0, 0)) for image in images)
     padded = [np.pad(i, m, constant_values=255) for i, m in zip(images, margins, strict=True)]

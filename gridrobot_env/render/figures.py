@@ -57,9 +57,7 @@ def draw_paths(
     if len(layouts) > 1:
         raise InputError("the paths lie on different alternatives: draw a picture for each")
     shown = whole_board.alternative(layouts.pop() if layouts else 0)
-    fitted = drawing.fitting_scale(*shown.shape, whole("cell_size", cell_size, 1, 256), 2048)
-    oversampling = drawing.OVERSAMPLING if fitted >= 8 else 1
-    scale = fitted * oversampling
+    scale, shrink = drawing.oversampled(shown.shape, cell_size)
 
     if counts is not None and (len(counts) != len(paths) or min(counts, default=1) <= 0):
         raise InputError("counts needs a positive number for each path")
@@ -77,7 +75,7 @@ def draw_paths(
         _stroke(surface, _in_lanes(cells, used, scale), colours, scale * boldness)
     for (cell, direction), count in bumps.items():
         paint.mark_bump(surface, cell, direction, scale, count)
-    return paint.finish(surface, oversampling, file)
+    return paint.finish(surface, shrink, file)
 
 
 def _cells(board: Board, path: Sequence[Cell] | Trail, bumps: Bumps) -> list[Cell]:

@@ -49,9 +49,8 @@ def draw_map(
         if values is not None:
             raise InputError("give either values or visits: both would shade the cells")
         values = _count_visits(whole_board, layout, visits)
-    fitted = drawing.fitting_scale(*shown.shape, whole("cell_size", cell_size, 1, 256), 2048)
-    shrink = drawing.OVERSAMPLING if fitted >= 8 else 1
-    scale, free = fitted * shrink, ~(shown.walls | shown.goals | shown.holes)
+    scale, shrink = drawing.oversampled(shown.shape, cell_size)
+    free = ~(shown.walls | shown.goals | shown.holes)
 
     floor, span, shares = None, None, np.zeros(shown.shape)
     if values is not None:
@@ -64,7 +63,7 @@ def draw_map(
         shown, scale, floor=floor, starts=[] if len(shown.starts) > 1 else None
     )
     if policy is not None:
-        if fitted < 4:
+        if scale < 4:
             raise InputError("the board is too large for arrows: draw its values")
         actions = _actions(_by_cell("policy", policy, whole_board, layout, 4))
         for row, col in np.argwhere(free & (actions >= 0)).tolist():

@@ -20,11 +20,11 @@ def expanded(path: Place, folder: Place = "") -> Path:
 
 
 @contextmanager
-def reading(path: Place) -> Iterator[Path]:
+def reading(path: Place, most: int = MAX_BYTES) -> Iterator[Path]:
     """Yield the file to read, unless it is past the limit, and name it in any failure."""
     try:
-        if (file := expanded(path)).stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes")
+        if (file := expanded(path)).stat().st_size > most:
+            raise InputError(f"{path}: the file is past the limit of {most:,} bytes")
         yield file
     except FileNotFoundError:
         raise InputError(f"{path}: the file is missing") from None

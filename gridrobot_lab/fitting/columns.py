@@ -4,11 +4,10 @@ import csv
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
-from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
 from unicodedata import normalize
 
@@ -16,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridrobot_env.support.checks import InputError
-from gridrobot_env.support.files import Place, expanded
+from gridrobot_env.support.files import Place, reading
 
 MAX_BYTES = 10**9
 MAX_LINES = 25_000_000
@@ -68,22 +67,10 @@ def _name(field: str) -> str:
     return "col" if name == "column" else name
 
 
-@contextmanager
-def _opened(path: Place) -> Iterator[Path]:
-    try:
-        yield expanded(path)
-    except FileNotFoundError:
-        raise InputError(f"{path}: the file is missing") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: the file is not UTF-8 text; save it as CSV in UTF-8") from None
-
-
 def _check_size(paths: Sequence[Place]) -> None:
     size = lines = 0
     for path in paths:
-        with _opened(path) as file, file.open("rb") as content:
+        with reading(path, MAX_BYTES) as file, file.open("rb") as content:
             if (size := size + file.stat().st_size) > MAX_BYTES:
                 raise InputError(f"{path}: the data are past the limit of {MAX_BYTES:,} bytes")
             for block in iter(partial(content.read, 1 << 22), b""):
@@ -93,7 +80,7 @@ def _check_size(paths: Sequence[Place]) -> None:
 
 def _header_of(path: Place) -> _Header:
     """The first line that has all required names. A title may stand above it."""
-    with _opened(path) as file, file.open(encoding="utf-8-sig") as text:
+    with reading(path, MAX_BYTES) as file, file.open(encoding="utf-8-sig") as text:
         lines = text.read(_LONGEST_HEADER).split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
     lacking = list(REQUIRED)
     for skipped in range(len(lines)):
@@ -124,7 +111,7 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
 def _rows(path: Place, header: _Header) -> Iterator[tuple[int, list[str]]]:
     """Each row of data with its line. Blank lines, comments and repeated headers are none."""
     width, at = len(header.fields), header.places["row"]
-    with _opened(path) as file, file.open(encoding="utf-8-sig", newline="") as text:
+    with reading(path, MAX_BYTES) as file, file.open(encoding="utf-8-sig", newline="") as text:
         reader = _reader(islice(text, header.line, None), header.separator)
         title, ended = header.fields[at], header.line
         try:

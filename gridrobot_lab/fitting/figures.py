@@ -3,22 +3,18 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from curricula import Curriculum
-from gridrobot_env.boards.board import Board
-from gridrobot_env.boards.grid import Cell
-from gridrobot_env.render.figures import draw_paths
 from gridrobot_lab.fitting.fits import Fits
 from gridrobot_lab.fitting.free_running import Run
 from gridrobot_lab.report import style
 from gridrobot_lab.report.dots import Panel, dots
 from gridrobot_lab.report.gallery import Tile, gallery
-from gridrobot_lab.report.paths import cell_size
+from gridrobot_lab.report.paths import picture
 from gridrobot_lab.report.phrases import counted
 from gridrobot_lab.report.saving import Drawing
 from gridrobot_lab.report.style import Style
@@ -70,12 +66,10 @@ def _curves(series: Mapping[str, np.ndarray], key: Mapping[str, Style], by_test:
         along, measure = divmod(number, 2)
         for index, (name, runs) in enumerate(series.items()):
             places = runs[:, along]
-            bins = np.unique((places - 1) // -(-places.max() // _MOST_POINTS), return_inverse=True)[
-                1
-            ]
-            x, y = (
-                np.bincount(bins, v) / np.bincount(bins) for v in (places, runs[:, 2 + measure])
-            )
+            stride = -(-places.max() // _MOST_POINTS)
+            bins = np.unique((places - 1) // stride, return_inverse=True)[1]
+            counts = np.bincount(bins)
+            x, y = (np.bincount(bins, each) / counts for each in (places, runs[:, 2 + measure]))
             markers = style.spaced(index, len(series)) if len(x) > 12 else {}
             plain: Style = {"linewidth": 1.1, "marker": "." * (len(x) < 2)}
             axes.plot(x, y, **plain | key[name], **markers)
@@ -84,12 +78,6 @@ def _curves(series: Mapping[str, np.ndarray], key: Mapping[str, Style], by_test:
         axes.set_ylim(0, 1.03 if measure else 1.05 * axes.get_ylim()[1])
         axes.yaxis.set_major_formatter(PercentFormatter(1) if measure else style.short)
     return figure
-
-
-def _picture(board: Board, cells: list[list[Cell]], layout: int, width: int, height: int) -> Any:
-    return draw_paths(
-        board, cells, cell_size=cell_size(board, layout, width, height), layout=layout
-    )
 
 
 def paths(columns: Mapping[str, Sequence[Run]], curriculum: Curriculum) -> list[Drawing]:
@@ -111,5 +99,5 @@ def paths(columns: Mapping[str, Sequence[Run]], curriculum: Curriculum) -> list[
             cells = [made[index].cells for index in indices]
             steps = counted(sum(map(len, cells)) - len(cells), "step")
             title = f"{name}\n{test.name}, run{'s' * (len(cells) > 1)} {numbers}\n{steps} in all"
-            tiles.append((title, partial(_picture, test.task.board, cells, run.start.layout)))
+            tiles.append((title, partial(picture, test.task.board, cells, layout=run.start.layout)))
     return gallery(tiles, len(columns))

@@ -15,7 +15,7 @@ from gridrobot_env.support.files import write
 from gridrobot_lab.fitting.habits import HABITS, LAPSE
 from gridrobot_lab.fitting.problem import COLUMNS
 from gridrobot_lab.report.phrases import counted, listed, p_value
-from gridrobot_lab.results.reader import as_text
+from gridrobot_lab.results.reader import guarded
 from gridrobot_lab.results.significance import BETTER, TOO_FEW, WORSE, compare
 from gridrobot_lab.results.statistics import LIVES_FOR_A_VERDICT
 
@@ -175,9 +175,7 @@ class Fits:
 
     def write_tables(self) -> None:
         for name, table in (("fits", self.table), ("overall", self.overall), ("pairs", self.pairs)):
-            texts = [column for column, kind in table.schema.items() if kind == pl.String]
-            safe = table.with_columns(as_text(pl.col(column)).alias(column) for column in texts)
-            write(self.folder / f"{name}.csv", safe.write_csv().encode())
+            write(self.folder / f"{name}.csv", guarded(table).write_csv().encode())
 
     def __repr__(self) -> str:
         return f"<Fits of {listed(self.agents)}, in {self.folder}>"

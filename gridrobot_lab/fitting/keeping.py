@@ -10,7 +10,7 @@ from gridrobot_lab.fitting.behaviour import Subject
 from gridrobot_lab.fitting.model import Model
 from gridrobot_lab.fitting.problem import Problem
 from gridrobot_lab.fitting.search import Fit
-from gridrobot_lab.results.folder import write_json
+from gridrobot_lab.results.folder import digest_of_tests, write_json
 
 _FOLDER = "fitted"
 
@@ -22,7 +22,6 @@ def settings_of(problem: Problem, habits: bool) -> dict[str, Any]:
         data.update(json.dumps([name, [(stage, rows.stop) for stage, rows in visits]]).encode())
         for field in moves.dtype.names or ():
             data.update(moves[field].tobytes())
-    tests = json.dumps([document["curricula"], document["boards"]]).encode()
     agents = {
         model.variant.label: {
             "agent": model.variant.agent,
@@ -32,7 +31,7 @@ def settings_of(problem: Problem, habits: bool) -> dict[str, Any]:
         }
         for model in problem.models
     }
-    hashes = {"data": data.hexdigest(), "tests": hashlib.sha256(tests).hexdigest()}
+    hashes = {"data": data.hexdigest(), "tests": digest_of_tests(document)}
     return {"habits": habits, "seed": problem.experiment.seed, "agents": agents, **hashes}
 
 

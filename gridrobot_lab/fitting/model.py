@@ -61,12 +61,8 @@ class Model:
         as a visit does to replay. `check` has tried them all.
         """
         needs_env = acts or self._has_changes or self.variant.has_users_code
-        variant, tests, agent, stretch = (
-            self.variant_with(values),
-            self.curriculum.tests,
-            None,
-            None,
-        )
+        variant, tests = self.variant_with(values), self.curriculum.tests
+        agent, stretch = None, None
         for visit in visits:
             env, stage = env_for(visit), visit.stage
             if agent is None or stretch != self.stretch_of[stage]:

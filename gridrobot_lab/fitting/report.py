@@ -12,6 +12,7 @@ from gridrobot_lab.fitting.fits import Fits
 from gridrobot_lab.fitting.free_running import MOST_MOVES, Run, first_runs, run_free
 from gridrobot_lab.fitting.habits import HABITS, LAPSE
 from gridrobot_lab.fitting.problem import Problem
+from gridrobot_lab.report.numbers import verdict_in
 from gridrobot_lab.report.page import Page
 from gridrobot_lab.report.phrases import counted, listed, p_value
 
@@ -83,14 +84,8 @@ def _comparison(page: Page, fits: Fits, learners: Sequence[str]) -> None:
         "there are five or more. To the right of the dotted line, an agent beats the baseline.",
     )
     rows = [
-        (
-            agent,
-            other,
-            f"{difference:+.4f}",
-            p_value(p),
-            f"{verdict}: {doubt}" if doubt else verdict,
-        )
-        for agent, other, difference, p, verdict, doubt in fits.pairs.head(100).iter_rows()
+        (r["agent"], r["other"], f"{r['difference']:+.4f}", p_value(r["p_value"]), verdict_in(r))
+        for r in fits.pairs.head(100).to_dicts()
     ]
     caption = (
         "The mean over subjects of the difference in loss. The p-value is of a paired t-test, "

@@ -12,14 +12,10 @@ from gridrobot_lab.report.scales import Scale
 _WIDE = 20  # times the smallest size, from which an axis is logarithmic
 
 
-def mark_line(axes: Axes, scale: Scale) -> None:
-    if scale.mark is not None:
-        axes.axhline(scale.mark, color="0.45", linewidth=0.8, linestyle=":")
-
-
 def score_axis(axes: Axes, scale: Scale, scores: Any) -> None:
     """Fit the vertical axis to these scores and to the pass mark."""
-    mark_line(axes, scale)
+    if scale.mark is not None:
+        axes.axhline(scale.mark, **style.MARK)
     fit(axes.yaxis, scale, scores)
 
 

@@ -25,7 +25,7 @@ from gridrobot_lab.report import (
 from gridrobot_lab.report.dots import Panel, dots
 from gridrobot_lab.report.heat import Heat, heat_maps
 from gridrobot_lab.report.page import Page
-from gridrobot_lab.report.scales import Scale, Standing, by_test, written
+from gridrobot_lab.report.scales import Scale, Standing, by_test, directions, written
 from gridrobot_lab.report.series import Series
 from gridrobot_lab.report.splitting import chunks
 from gridrobot_lab.report.style import STYLES
@@ -76,10 +76,8 @@ def write_report(results: Tables, pool: "Workers | None" = None) -> Path:
     page.table(*numbers.setup(experiment, _best(page, results, _MOST_TABLED)))
     page.text("In the folder, summary.csv has every life's scores, and experiment.json all else.")
 
-    page.words, page.versions = (
-        words.of_experiment(curriculum),
-        experiment.versions or experiment.to_document()["versions"],
-    )
+    page.words = words.of_experiment(curriculum)
+    page.versions = experiment.versions or experiment.to_document()["versions"]
     if experiment.command:
         page.commands["It was made by:"] = experiment.command
     config = shlex.quote(str(results.folder / "experiment.json"))
@@ -138,8 +136,7 @@ def _dots(
             for v in shown
         ]
         panels.append(Panel(title, scale.name, found, scale.mark, scale, lives))
-    ways = {each.scale._replace(mark=None) for each in standings}
-    direction = " ".join(f"By {s.name}, {s.direction().lower()}" for s in sorted(ways))
+    direction = directions(each.scale for each in standings)
     if not standings[1:]:
         direction = standings[0].scale.direction("left of", "right of")
     caption = (

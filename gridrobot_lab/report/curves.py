@@ -14,7 +14,7 @@ from gridrobot_lab.experiment.variants import Variant
 from gridrobot_lab.report import style
 from gridrobot_lab.report.axes import score_axis
 from gridrobot_lab.report.saving import Drawing
-from gridrobot_lab.report.scales import Scale
+from gridrobot_lab.report.scales import Scale, directions
 from gridrobot_lab.report.series import Series
 from gridrobot_lab.report.splitting import chunks
 from gridrobot_lab.report.style import LINES_IN_PANEL, Style
@@ -42,8 +42,7 @@ def caption(curriculum: Curriculum) -> str:
     window, *other_windows = {test.scored_runs for test in learning}
     scale, *others = set(map(Scale.of, learning))
     latest = "runs" if other_windows else f"{window:,} runs" if window > 1 else "run"
-    ways = {Scale.of(test).name: Scale.of(test)._replace(mark=None) for test in learning}
-    direction = " ".join(f"By {name}, {each.direction().lower()}" for name, each in ways.items())
+    direction = directions(map(Scale.of, learning))
     if others and any(test.mark is not None for test in learning):
         direction += " A dotted line is a pass mark."
     return (

@@ -67,7 +67,7 @@ def _draw(
                 spread = row + 0.2 * np.sin(2.4 * np.arange(len(lives)))
                 axes.scatter(lives, spread, 5, look["color"], alpha=0.35, linewidths=0)
         if panel.mark is not None:
-            axes.axvline(panel.mark, color="0.45", linewidth=0.8, linestyle=":")
+            axes.axvline(panel.mark, **style.MARK)
         values = np.array([v for _, found, _ in panel.dots for v in found] + [panel.mark], float)
         if isinstance(panel.scale, Scale):
             shown = np.concatenate([values, *panel.lives])

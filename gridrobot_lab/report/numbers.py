@@ -1,6 +1,6 @@
 """The tables of an experiment's report, as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ class Table(NamedTuple):
     caption: str
 
 
-def _verdict(row: dict[str, Any]) -> str:
+def verdict_in(row: Mapping[str, Any]) -> str:
     return ": ".join(filter(None, (row["verdict"], row["doubt"])))
 
 
@@ -60,7 +60,7 @@ def ranking(results: Tables) -> Table:
         header += ["behind the best by", "verdict"]
         rows[0] += ["", f"{scale.best} mean"]
         for cells, row in zip(rows[1:], results.comparisons.to_dicts(), strict=True):
-            cells += [written(row["difference"]), _verdict(row)]
+            cells += [written(row["difference"]), verdict_in(row)]
         caption = f"The best first. {caption} Each verdict is against the first row."
     return Table(header, rows, caption)
 
@@ -90,7 +90,7 @@ def comparisons(results: Tables) -> Table:
             written(row["difference"]),
             f"{estimate_in(row, 'improvement'):.2f}",
             p_value(row["p_value"]),
-            _verdict(row),
+            verdict_in(row),
         ]
         for row in results.comparisons.to_dicts()
     ]
@@ -110,7 +110,7 @@ def every_pair(results: Tables, test_by_test: bool) -> Table:
         [
             *[row.get("test")] * test_by_test,
             *(_name(row), row["other"], written(row["difference"])),
-            *(p_value(row["p_value"]), _verdict(row)),
+            *(p_value(row["p_value"]), verdict_in(row)),
         ]
         for row in table.head(_MOST_PAIRS).to_dicts()
     ]
@@ -133,7 +133,7 @@ def scores_by_test(results: Tables, variants: Sequence[Variant]) -> Iterator[Tab
         ("mean", probed(len(names)), "The mean score. No interval holds for a single test's."),
         ("passed", marked, "The share of lives that pass."),
     ):
-        for some in chunks(shown, _TESTS_ACROSS) if shown else ():
+        for some in chunks(shown, _TESTS_ACROSS):
             rows = []
             for variant in variants:
                 own = results.scores[[first_rows[variant.name] + test for test in some]].to_dicts()
@@ -155,7 +155,7 @@ def runs_to_pass(results: Tables, variants: Sequence[Variant]) -> Iterator[Table
         )
         return f"{value} [{', '.join(ends)}]" if ends else value
 
-    for some in chunks(shown, _TESTS_ACROSS) if shown else ():
+    for some in chunks(shown, _TESTS_ACROSS):
         counts = (
             (v.name, results.array(v, "runs_to_pass")[:, some].astype(float)) for v in variants
         )

@@ -30,15 +30,23 @@ _MOST_COLUMNS = 400  # of weights; more would be too thin to see
 _LARGEST_CELL = 64  # pixels
 
 
-def cell_size(board: Board, layout: int, width: int, height: int) -> int:
+def _cell_size(board: Board, layout: int, width: int, height: int) -> int:
     rows, cols = board.alternative(layout).shape
     return max(1, min(_LARGEST_CELL, width // cols, height // rows))
 
 
-def _picture(board: Board, common: Sequence[tuple[Trail, int]], width: int, height: int) -> Any:
-    trails, counts = [trail for trail, _ in common], [count for _, count in common]
-    size = cell_size(board, trails[0].layout if trails else 0, width, height)
-    return draw_paths(board, trails, cell_size=size, counts=counts)
+def picture(
+    board: Board,
+    paths: Sequence[Any],
+    width: int,
+    height: int,
+    layout: int | None = None,
+    counts: Sequence[int] | None = None,
+) -> Any:
+    """For a gallery's tile. Paths that are no trails need their `layout`."""
+    layout = (paths[0].layout if paths else 0) if layout is None else layout
+    size = _cell_size(board, layout, width, height)
+    return draw_paths(board, paths, cell_size=size, layout=layout, counts=counts)
 
 
 def _one(test: Test, runs: Sequence[tuple[int, Trail]]) -> Tile:
@@ -46,18 +54,18 @@ def _one(test: Test, runs: Sequence[tuple[int, Trail]]) -> Tile:
     for number, trail in runs[:1]:
         bumps = counted(sum(move >= BUMP for move in trail.moves), "bump")
         title = f"{test.name}, run {number + 1}\n{counted(len(trail.moves), 'step')}, {bumps}"
-    return title, partial(_picture, test.task.board, [(trail, 1) for _, trail in runs[:1]])
+    return title, partial(picture, test.task.board, [trail for _, trail in runs[:1]])
 
 
 def _many(head: str, test: Test, trails: Sequence[Trail]) -> Tile:
     """The commonest of these paths, which lie on one layout."""
-    common, title = Counter(trails).most_common(COMMONEST), f"{head}\nno finished run"
+    common, title = dict(Counter(trails).most_common(COMMONEST)), f"{head}\nno finished run"
     if trails:
         ends = sorted({end(len(trail.moves) for trail in trails) for end in (min, max)})
-        times = ", ".join(f"{count}×" for _, count in common)
+        times = ", ".join(f"{count}×" for count in common.values())
         title = f"{head}, {counted(len(trails), 'late run' if test.learn else 'frozen run')}\n"
         title += f"{'–'.join(map(str, ends))} steps; drawn: {times}"
-    return title, partial(_picture, test.task.board, common)
+    return title, partial(picture, test.task.board, list(common), counts=list(common.values()))
 
 
 def _layouts(trails: Sequence[Trail]) -> list[int]:
@@ -91,7 +99,7 @@ def side_by_side(lives: Sequence[tuple[str, TypicalLife, Sequence[Test]]]) -> li
 
 
 def _map(board: Board, values: Any, width: int, height: int) -> Any:
-    size, given = cell_size(board, 0, width, height - 30), np.array(values, float)
+    size, given = _cell_size(board, 0, width, height - 30), np.array(values, float)
     rows, cols = board.shape
     given = given[:rows, :cols]
     arrows = given if size >= 4 else None
@@ -151,10 +159,8 @@ def weights(layer: Sequence[Sequence[float]], senses: Senses | None) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     label, used = "column", values.any(axis=0)
     if len(used) > _MOST_COLUMNS and used.any() and not used.all():
-        values, label = (
-            values[:, used],
-            f"the {used.sum():,} of {len(used):,} columns that are not 0",
-        )
+        values = values[:, used]
+        label = f"the {used.sum():,} of {len(used):,} columns that are not 0"
     reach = float(np.abs(values).max()) or 1.0
     edges = (np.arange(size + 1) - 0.5 for size in values.shape[::-1])
     scale: dict[str, Any] = {"cmap": style.SIGNED, "vmin": -reach, "vmax": reach}

@@ -28,11 +28,8 @@ def means(results: Tables, variant: Variant, name: str) -> tuple[Any, list[str],
     sizes = own.select(pl.col("row", "column").max() + 1).collect(engine="streaming")
     rows, columns = sizes.row(0)
     curriculum = results.experiment.curriculum_of(variant)
-    entry, step, at = (
-        pl.col("row") * columns + pl.col("column"),
-        pl.col("step"),
-        pl.col("life_step"),
-    )
+    entry = pl.col("row") * columns + pl.col("column")
+    step, at = pl.col("step"), pl.col("life_step")
     own = own.filter(entry % -(-rows * columns // _MOST_ENTRIES) == 0)
     if _counts_runs(curriculum):  # lives then take different steps, and share only these moments
         order = pl.Enum([test.name for test in curriculum.tests])

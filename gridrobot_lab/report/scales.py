@@ -1,5 +1,6 @@
 """How a score is named, written and drawn, whichever way is better."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,12 @@ class Scale(NamedTuple):
         text = f"{'Higher' if self.higher_is_better else 'Lower'} is better"
         side = higher if self.higher_is_better else lower
         return f"{text}{f', and {side} the dotted line passes' * (self.mark is not None)}."
+
+
+def directions(scales: Iterable[Scale]) -> str:
+    """Sentences for the caption of panels that have different scales."""
+    ways = {scale.name: scale._replace(mark=None).direction().lower() for scale in scales}
+    return " ".join(f"By {name}, {way}" for name, way in ways.items())
 
 
 DETOURS = Scale(DETOUR.name, DETOUR.higher_is_better, DETOUR.pass_mark)

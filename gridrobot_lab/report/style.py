@@ -28,6 +28,7 @@ SMALL, TITLE = 7.5, 8.5  # points
 LINE_HEIGHT = 0.15  # inches
 
 Style = dict[str, Any]
+MARK: Style = {"color": "0.45", "linewidth": 0.8, "linestyle": ":"}  # a pass mark or a limit
 
 
 def plain(text: object) -> str:

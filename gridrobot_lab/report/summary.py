@@ -15,11 +15,8 @@ def finding(results: Tables) -> tuple[str, str]:
     experiment, (best, *others) = results.experiment, results.overall.to_dicts()
     if not experiment.has_mean:
         return "The tests' scores are unlike, so each is ranked by itself.", _each_test(results)
-    name, score, scale = (
-        results.ranking[0].name,
-        estimate_in(best, "mean"),
-        Scale.of_mean(experiment),
-    )
+    name, score = results.ranking[0].name, estimate_in(best, "mean")
+    scale = Scale.of_mean(experiment)
     mean = "mean score" if scale.name == "detour" else f"mean {scale.name}"
     passes = ""
     if best["passed"] is not None:

@@ -113,12 +113,9 @@ def _draw(strips: Sequence[Strip], key: Mapping[str, Style]) -> Figure:
             if number:
                 axes.axvline(first - 0.5, color="0.6", linewidth=0.5)
             if style.width_of(test) < 6 * length / total:
-                place: dict[str, Any] = {
-                    "transform": axes.get_xaxis_transform(),
-                    "ha": "center",
-                    "va": "bottom",
-                }
-                axes.text(first + (length - 1) / 2, 1.01, style.plain(test), size=SMALL, **place)
+                at, above = first + (length - 1) / 2, axes.get_xaxis_transform()
+                name = style.plain(test)
+                axes.text(at, 1.01, name, size=SMALL, ha="center", va="bottom", transform=above)
             first += length
         score_axis(axes, scale, np.concatenate(shown))
         axes.xaxis.set_major_locator(MaxNLocator(10, integer=True, steps=[1, 2, 5, 10]))

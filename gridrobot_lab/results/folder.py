@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,11 @@ def discard_drafts(folder: Path) -> None:
     """Remove what an interrupted command left half written."""
     for draft in (*folder.glob(".*.partial"), *folder.glob("*/.*.partial")):
         draft.unlink()
+
+
+def digest_of_tests(document: dict[str, Any]) -> str:
+    """Of all boards, budgets and settings in an experiment's document, for a study's settings."""
+    return sha256(json.dumps([document["curricula"], document["boards"]]).encode()).hexdigest()
 
 
 def _differences(old: Any, new: Any, *keys: str) -> Iterator[str]:

@@ -47,9 +47,15 @@ def read_experiment(path: Path) -> Experiment:
         raise InputError(f"{path} is damaged ({error!r})") from None
 
 
-def as_text(column: pl.Expr) -> pl.Expr:
-    """Spreadsheets would take these for formulas."""
-    return pl.when(column.str.contains(r"^\s*[=+\-@]")).then("'" + column).otherwise(column)
+def guarded(table: pl.DataFrame) -> pl.DataFrame:
+    """With a mark before each text and heading that a spreadsheet would take for a formula."""
+
+    def as_text(texts: pl.Expr) -> pl.Expr:
+        return texts.str.replace(r"^(\s*[=+\-@])", "'${1}")
+
+    header = pl.select(as_text(pl.lit(pl.Series(table.columns)))).to_series()
+    safe = table.with_columns(as_text(pl.col(pl.String)))
+    return safe.rename(dict(zip(table.columns, header, strict=True)))
 
 
 class Reader:
@@ -96,15 +102,12 @@ class Reader:
         What is empty in `summary` is NaN here.
         """
         table = self.measures(variant, [column] * (column in ("curve", "forgetting")))
-        if table is None:
-            return np.empty((0, len(self.experiment.tests)))
-        if column not in table:  # an older folder lacks it
-            return np.full(
-                (len(table) // len(self.experiment.tests), len(self.experiment.tests)), np.nan
-            )
+        tests = len(self.experiment.tests)
+        if table is None or column not in table:  # an older folder lacks some
+            return np.full((0 if table is None else len(table) // tests, tests), np.nan)
         found = table[column]
         values = (found.cast(float) if found.has_nulls() else found).to_numpy()
-        return values.reshape(-1, len(self.experiment.tests), *values.shape[1:])
+        return values.reshape(-1, tests, *values.shape[1:])
 
     @property
     def higher_is_better(self) -> bool:
@@ -231,12 +234,7 @@ class Reader:
 
     def write_summary(self) -> None:
         with replacing(self.folder / "summary.csv") as draft, draft.open("wb") as file:
-            for number, table in enumerate(self._summaries()):
-                texts = [name for name, kind in table.schema.items() if kind == pl.String]
-                safe = table.with_columns(as_text(pl.col(name)).alias(name) for name in texts)
-                safe.columns = (
-                    pl.select(as_text(pl.lit(pl.Series(safe.columns)))).to_series().to_list()
-                )
+            for number, safe in enumerate(map(guarded, self._summaries())):
                 file.write(safe.clear().write_csv().encode() if number == 0 else b"")
                 for rows in safe.iter_slices(_ROWS_AT_ONCE):
                     file.write(rows.write_csv(include_header=False).encode())
@@ -254,11 +252,8 @@ class Reader:
         with replacing(self.folder / "moves.csv") as draft, draft.open("wb") as file:
             for number, (variant, batch, name) in enumerate(parts):
                 subject = pl.lit(f"{variant.name} ") + pl.col("life").cast(pl.String)
-                rows = batch.read(name).select(
-                    as_text(subject).alias("subject"),
-                    as_text(pl.col("test").cast(pl.String)).alias("test"),
-                    pl.exclude("life", "test"),
-                )
+                own = subject.alias("subject"), pl.col("test").cast(pl.String)
+                rows = guarded(batch.read(name).select(*own, pl.exclude("life", "test")))
                 file.write(rows.write_csv(include_header=not number).encode())
 
 

@@ -87,23 +87,13 @@ class Tables(Reader):
 
         def of(variant: Variant) -> dict[str, Any]:
             scores, passed = (self.array(variant, key).T for key in ("score", "passed"))
-            parts = {
-                "median": list(map(statistics.median, scores)),
-                "mean": [statistics.mean_over_tests(each, 1) for each in scores],
-                "passed": list(map(_share, passed)),
-            }
-            columns = {
-                k: v for name, each in parts.items() for k, v in _columns(name, each).items()
-            }
-            values = {name: columns.pop(name) for name in parts}
-            tests = self.experiment.curriculum_of(variant).tests
-            table = {
-                "test": self.test_names(variant),
-                "lives": scores.shape[1],
-                **values,
-                **columns,
-            }
-            return table | {"measure": [test.measure.name for test in tests]}
+            columns = _columns("median", list(map(statistics.median, scores)))
+            columns |= _columns("mean", [statistics.mean_over_tests(each, 1) for each in scores])
+            columns |= _columns("passed", list(map(_share, passed)))
+            values = {name: columns.pop(name) for name in ("median", "mean", "passed")}
+            measures = [test.measure.name for test in self.experiment.curriculum_of(variant).tests]
+            table = {"test": self.test_names(variant), "lives": scores.shape[1]}
+            return {**table, **values, **columns, "measure": measures}
 
         return self._table(of, self.finished)
 
@@ -138,29 +128,23 @@ class Tables(Reader):
         """
 
         def of(variant: Variant) -> dict[str, Any]:
-            tests, points = (
-                self.experiment.curriculum_of(variant).tests,
-                np.arange(1, CURVE_POINTS + 1),
-            )
+            tests = self.experiment.curriculum_of(variant).tests
+            points = np.arange(1, CURVE_POINTS + 1)
             runs = np.array([(test.learn and test.runs) or np.nan for test in tests])
             budgets = np.where(np.isnan(runs), [test.steps for test in tests], np.nan)
             steps = budgets[:, None] * points // CURVE_POINTS
             curves = self.array(variant, "curve")
             ordered = np.sort(curves.reshape(len(curves), -1), axis=0).astype(float)
             quartiles = np.percentile(ordered, (50, 25, 75), axis=0)
+            low, high = statistics.median_bounds(ordered)
             return {
                 "test": np.repeat(self.test_names(variant), CURVE_POINTS),
                 "step": _whole(steps),
                 "life_step": _whole(steps + (budgets.cumsum() - budgets)[:, None]),
                 "lives": len(curves),
                 "median": quartiles[0],
-                **dict(
-                    zip(
-                        ("median_low", "median_high"),
-                        statistics.median_bounds(ordered),
-                        strict=True,
-                    )
-                ),
+                "median_low": low,
+                "median_high": high,
                 "lower_quartile": quartiles[1],
                 "upper_quartile": quartiles[2],
                 "mean": ordered.mean(axis=0),

@@ -10,7 +10,7 @@ from gridrobot_env.single import GridRobotEnv
 from gridrobot_env.support.checks import InputError
 from gridrobot_env.support.files import expanded, write
 from gridrobot_lab.experiment.moves import positions
-from gridrobot_lab.results.reader import as_text
+from gridrobot_lab.results.reader import guarded
 
 
 def saved(lines: Iterator[str], env: GridRobotEnv, path: Path) -> Iterator[str]:
@@ -20,12 +20,13 @@ def saved(lines: Iterator[str], env: GridRobotEnv, path: Path) -> Iterator[str]:
     """
     if (file := expanded(path)).exists():
         raise InputError(f"{path} exists, and may hold an earlier game: choose another name")
-    log, subject = env.start_log(paths=True), as_text(pl.lit(file.stem)).alias("subject")
+    log, subject = env.start_log(paths=True), pl.lit(file.stem).alias("subject")
     trails: list[Trail] = []
 
     def save() -> None:
         trails.extend(log.drain()[1])
-        write(file, positions(env.task, trails).select(subject, pl.all()).write_csv().encode())
+        moves = positions(env.task, trails).select(subject, pl.all())
+        write(file, guarded(moves).write_csv().encode())
 
     save()  # a place that cannot be written to shows before anyone has played
     try:

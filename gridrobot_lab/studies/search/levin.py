@@ -201,7 +201,7 @@ def _across_gamma(plain: Ladders, misleading: Ladders) -> Figure:
         style.middle_half(left, places, steps, look)
         solved = [100 * misleading.solved_after_the_turn(m).mean() for m in methods]
         right.plot(places, solved, **look)
-    left.axhline(plain.budget, color="0.6", linestyle=":", linewidth=1)
+    left.axhline(plain.budget, **style.MARK)
     style.fit_log(left.yaxis)
     right.set_ylim(-5, 105)
     for axes, unit in ((left, "steps of search"), (right, "tasks solved (%)")):
@@ -216,7 +216,7 @@ def _by_task(kinds: dict[str, Ladders]) -> Figure:
         places, names = range(len(found.tests)), [test.name for test in found.tests]
         labels = [n.rpartition("-")[2] + "'" * n.startswith("mirrored") for n in names]
         for axes, gamma in zip(row, _SHOWN, strict=True):
-            axes.axhline(found.budget, color="0.6", linestyle=":", linewidth=1)
+            axes.axhline(found.budget, **style.MARK)
             for method, look in zip(_variants(gamma), _KEY.values(), strict=True):
                 style.middle_half(axes, places, found.steps(method), look)
             axes.set(xticks=places, xticklabels=labels, xlabel="rung")
