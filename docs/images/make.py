@@ -8,6 +8,9 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from PIL import Image
+
 import curricula
 import gridrobot_lab
 from agents import make_agent
@@ -46,7 +49,9 @@ def animation() -> None:
 def typical_life() -> None:
     with TemporaryDirectory() as folder:
         gridrobot_lab.run("hebbian", out=folder)
-        shutil.copy(Path(folder, "figures", "hebbian-trajectories.png"), HERE / "trajectories.png")
+        files = sorted(Path(folder).glob("figures/hebbian-trajectories*.png"), key=lambda f: f.stem)
+        whole = np.vstack([Image.open(file) for file in files])
+        Image.fromarray(whole).save(HERE / "trajectories.png")
 
 
 def values() -> None:

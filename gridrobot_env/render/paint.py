@@ -13,6 +13,8 @@ from gridrobot_env.support.checks import InputError
 from gridrobot_env.support.files import Place, expanded, write
 from gridrobot_env.world import DIRECTIONS
 
+_LEGIBLE = 27  # pixels before a figure is shrunk: the radius of a disc that holds a count
+
 
 class Picture(np.ndarray[Any, np.dtype[np.uint8]]):
     """An RGB image as an array, which a notebook shows as a picture."""
@@ -47,7 +49,8 @@ def mark_bump(
     """A cross on the side that was hit (in the middle, if unknown), or a disc with the count."""
     down, right = (0, 0) if direction is None else DIRECTIONS[direction]
     x, y = centre(cell, scale)
-    radius = max(2, (0.38 if count > 1 else 0.22) * scale)
+    # A count needs a large share of a small cell. In a large one, discs must not hide each other.
+    radius = max(2, 0.22 * scale, min(0.38 * scale, _LEGIBLE) * (count > 1))
     width, height = surface.get_size()
     x = min(max(x + right * scale / 2, radius), width - radius)
     y = min(max(y + down * scale / 2, radius), height - radius)
@@ -55,8 +58,8 @@ def mark_bump(
     if scale < 12:
         return
     if count > 1:
-        text = label(str(count), round(scale * (0.8 if count < 100 else 0.56)), PAPER)
-        surface.blit(text, text.get_rect(center=(x, y + scale / 40)))
+        text = label(str(count), round(radius * (2.1 if count < 100 else 1.47)), PAPER)
+        surface.blit(text, text.get_rect(center=(x, y + radius / 15)))
     else:
         arm = radius / 2
         for tilt in (arm, -arm):

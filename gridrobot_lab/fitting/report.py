@@ -89,7 +89,8 @@ def _comparison(page: Page, fits: Fits, learners: Sequence[str]) -> None:
     ]
     caption = (
         "The mean over subjects of the difference in loss. The p-value is of a paired t-test, "
-        "corrected for the number of pairs. pairs.csv has all of them."
+        "corrected for the number of pairs. It can be larger than that of the finding, which "
+        "counts only the pairs with the baseline. pairs.csv has all of them."
     )
     page.table(("agent", "other", "difference", "p", "verdict"), rows, caption, "Pairs of agents")
 
@@ -172,7 +173,7 @@ def _parameters(page: Page, fits: Fits, problem: Problem) -> None:
             rows.append((name, f"{middle:.3g}", *spans, count))
         caption = f"{agent}, over {counted(len(own), 'subject')}."
         if hints := [h for h in model.variant.hints if not model.free.keys() & set(h.split())]:
-            caption += f" Besides observations and rewards, it is told: {listed(hints)}."
+            caption += f" Besides observations and rewards, it is told: {'; '.join(hints)}."
         if len(unsettled := own.filter(~pl.col("converged"))):
             caption += f" The fit did not converge for {listed(unsettled['subject'])}."
         header = ("parameter", "median", "middle half", "bounds", "at a bound")

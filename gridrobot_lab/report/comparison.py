@@ -139,10 +139,9 @@ def _dots(
     direction = directions(each.scale for each in standings)
     if not standings[1:]:
         direction = standings[0].scale.direction("left of", "right of")
-    caption = (
-        "The mean scores, with any 95% intervals. Each faint dot is a life, of the first "
-        f"{_MOST_LIVES}. {direction}"
-    )
+    is_part = any(len(results.test_scores(variant)) > _MOST_LIVES for variant in shown)
+    caption = "The mean scores, with any 95% intervals. Each faint dot is a life"
+    caption += f", of the first {_MOST_LIVES}" * is_part + f". {direction}"
     names = [variant.name for variant in shown]
     page.figures([part for some in chunks(panels, 3) for part in dots(names, some)], name, caption)
 

@@ -16,6 +16,10 @@ _LONGEST = 25  # seconds
 _PIXELS = 560
 
 
+def _steps(count: int) -> str:
+    return counted(count, "step").replace(" ", "\N{NO-BREAK SPACE}")
+
+
 class Film(NamedTuple):
     """A board's picture with the robot's stops, in cells; or a picture that moves by itself."""
 
@@ -28,8 +32,7 @@ class Film(NamedTuple):
     @classmethod
     def of(cls, test: Test, trail: Trail, when: str, agent: str) -> "Film":
         board = test.task.board
-        steps = counted(len(trail.moves), "step").replace(" ", "\N{NO-BREAK SPACE}")
-        caption = f"{when.capitalize()} run of {agent} on {test.name}: {steps}"
+        caption = f"{when.capitalize()} run of {agent} on {test.name}: {_steps(len(trail.moves))}"
         rows, cols = board.alternative(trail.layout).shape
         size = max(1, min(48, _PIXELS // max(rows, cols)))
         picture = inline(paint.encoded(draw_paths(board, [trail], cell_size=size), "PNG"))
@@ -40,6 +43,6 @@ class Film(NamedTuple):
 
     @classmethod
     def of_clip(cls, test: Test, clip: Clip, agent: str) -> "Film":
-        result = f"{counted(clip.steps, 'step')}, with a return of {round(clip.total, 3):,.10g}"
+        result = f"{_steps(clip.steps)}, with a return of {round(clip.total, 3):,.10g}"
         caption = f"{clip.when.capitalize()} run of {agent} on {test.name}: {result}"
         return cls(caption, f"data:image/gif;base64,{clip.gif}")

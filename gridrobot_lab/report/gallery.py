@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from PIL import Image
 
+from curricula import Test
 from gridrobot_lab.report import style
 from gridrobot_lab.report.saving import Drawing
 from gridrobot_lab.report.splitting import paged
@@ -42,16 +43,20 @@ def _fitted(draw: Callable[[int, int], Any], width: float, zoom: float) -> Image
     return picture.resize(size, Image.Resampling.LANCZOS)
 
 
-def gallery(tiles: Sequence[Tile], across: int, zoom: float = 1) -> list[Drawing]:
-    """As many figures as the rows need.
+def gallery(
+    tiles: Sequence[Tile], across: int, tests: Sequence[Test] = (), zoom: float = 1
+) -> list[Drawing]:
+    """As many figures as the rows need. Pictures of `tests` with wide boards need less room.
 
     With `zoom`, pictures are drawn small and enlarged, which enlarges the text in them.
     """
     across = min(across, len(tiles))
     width = (WIDTH - _GAP) / max(across, 3) - _GAP
+    layouts = (layout for test in tests for layout in test.task.board.layouts)
+    height = max((width * each.rows / each.cols for each in layouts), default=_HIGHEST)
     titled = [(style.wrapped(title, width), draw) for title, draw in tiles]
     rows = [titled[first : first + across] for first in range(0, len(titled), across)]
-    parts = paged(rows, _above(titled) + _HIGHEST, _GAP)
+    parts = paged(rows, _above(titled) + min(height, _HIGHEST), _GAP)
     return [partial(_draw, part, across, width, zoom) for part in parts]
 
 

@@ -75,7 +75,7 @@ def add(page: Page, results: Tables, lives: Sequence[Life], series: Series) -> N
     for life in lives:
         count = counted(len(results.lives_done(life.variant)), "life", "lives")
         page.heading(f"A typical life of {life.variant.name}", folded=True)
-        page.text(f"Life {life.typical.life}, which lies in the middle of {count} by its scores.")
+        page.text(f"This is life {life.typical.life}, the middle one of {count} by its scores.")
         for pair in life.clips:
             if (room := room - sum(len(film.picture) for film in pair)) < 0:
                 page.text("Further films are left out, as the page would be too large.")

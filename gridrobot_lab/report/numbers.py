@@ -54,14 +54,14 @@ def ranking(results: Tables) -> Table:
         ]
         for variant, row in zip(results.ranking, overall, strict=True)
     ]
-    caption = "Over all tests. " * (not is_one) + "Brackets hold 95% intervals."
+    caption = "The numbers are over all tests. " * (not is_one) + "Brackets hold 95% intervals."
     caption += " The mean of a single test has none." * is_one
     if rows[1:]:
         header += ["behind the best by", "verdict"]
         rows[0] += ["", f"{scale.best} mean"]
         for cells, row in zip(rows[1:], results.comparisons.to_dicts(), strict=True):
             cells += [written(row["difference"]), verdict_in(row)]
-        caption = f"The best first. {caption} Each verdict is against the first row."
+        caption = f"The best comes first. {caption} Each verdict is against the first row."
     return Table(header, rows, caption)
 
 
@@ -219,7 +219,7 @@ def tests(experiment: Experiment) -> Table:
     rows = [list(row) for row in dict.fromkeys(described(t, varied) for t in dict.fromkeys(shown))]
     for row in (row for row in rows if row[0] in experiment.about):
         row[1] += f". {experiment.about[row[0]]}"
-    return Table(HEADER, rows, "In order.")
+    return Table(HEADER, rows, "The tests, in the order in which a life takes them.")
 
 
 def setup(experiment: Experiment, variants: Sequence[Variant]) -> Table:
@@ -236,6 +236,6 @@ def setup(experiment: Experiment, variants: Sequence[Variant]) -> Table:
     return Table(
         ["label", "agent", "hints", "parameters are", "values"],
         rows,
-        f"Seed {experiment.seed}. A hint is what an agent is told besides what it senses and its "
-        "reward. The command gridrobot list AGENT explains each value.",
+        f"The seed is {experiment.seed}. A hint is what an agent is told besides what it senses "
+        "and its reward. The command gridrobot list AGENT explains each value.",
     )

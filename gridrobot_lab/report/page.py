@@ -92,7 +92,7 @@ class Page:
             write(self.folder / "figures" / f"{name}.png", files.png)
             write(self.folder / "figures" / f"{name}.pdf", files.pdf)
             figure["size"] = [round(_PIXELS_AN_INCH * side) for side in files.inches]
-            figure["source"] = ""
+            figure["inches"], figure["source"] = round(files.inches[0], 2), ""
         self._embed([files.png for files in drawn], _MOST_BYTES - len(self._html()))
         write(path := self.folder / "report.html", self._html())
         return path

@@ -83,7 +83,7 @@ def trajectories(pictured: TypicalLife, tests: Sequence[Test]) -> list[Drawing]:
                 own = [run for run in runs if run[1].layout == layout]
                 tiles.append(_one(test, own or runs[again:] or runs))
             tiles.append(_many(test.name, test, [t for t in paths.late if t.layout == layout]))
-    return gallery(tiles, 3)
+    return gallery(tiles, 3, tests)
 
 
 def side_by_side(lives: Sequence[tuple[str, TypicalLife, Sequence[Test]]]) -> list[Drawing]:
@@ -95,7 +95,7 @@ def side_by_side(lives: Sequence[tuple[str, TypicalLife, Sequence[Test]]]) -> li
             layout = min((trail.layout for trail in late), default=0)
             head = f"{name}\n{tests[row].name}"
             tiles.append(_many(head, tests[row], [t for t in late if t.layout == layout]))
-    return gallery(tiles, len(lives))
+    return gallery(tiles, len(lives), [test for *_, tests in lives for test in tests])
 
 
 def _map(board: Board, values: Any, width: int, height: int) -> Any:

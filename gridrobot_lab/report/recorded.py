@@ -93,7 +93,8 @@ def _draw(
     titles = ["Those that change most", "All"] if len(entries) > _LINES else [name]
     figure, grid = style.grid(titles, 2.1, key if entries[1:] else None, left=0.65, gap=0.75)
     for index, (entry, look) in enumerate(zip(chosen, looks, strict=True)):
-        grid[0].plot(steps, values[entry], linewidth=1, **look, **style.spaced(index, len(looks)))
+        sparse = style.spaced(index, len(looks)) if len(steps) > 12 else {}
+        grid[0].plot(steps, values[entry], linewidth=1, **look, **sparse)
     grid[0].set_ylabel(style.plain(f"mean {name}"))
     for axes in grid[1:]:
         reach = float(np.abs(np.nan_to_num(values)).max()) or 1.0
@@ -108,6 +109,6 @@ def _draw(
         for step in between:
             axes.axvline(step, color="0.6", linewidth=0.5)
         axes.set(xlabel=f"{unit} into the life", xlim=(0, max(1, steps[-1])))
-        axes.locator_params("x", nbins=4)
+        axes.locator_params("x", nbins=4, integer=True)
         axes.xaxis.set_major_formatter(style.short)
     return figure

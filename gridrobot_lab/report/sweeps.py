@@ -38,7 +38,7 @@ class Sweep(NamedTuple):
 def _labels(standing: Standing) -> tuple[str, str]:
     """What a caption calls the score, and the end of its figure's name."""
     if standing.test is None:
-        return f"mean {standing.scale.name} over all tests", ""
+        return f"mean {standing.scale.name}", ""
     return f"mean {standing.scale.name} on {standing.title}", f"-test-{standing.test + 1}"
 
 
@@ -155,7 +155,7 @@ def _add_map(page: Page, results: Tables, standing: Standing, across: str, down:
             Heat(name, scores, texts, (losses := standing.scale.loss(scores)) == np.nanmin(losses))
         )
     caption = (
-        f"The {score} by {down} and {across}, over its 95% interval where it has one. The "
+        f"The {score} by {down} and {across}, with any 95% interval beneath it. The "
         "darker, the worse; the best is framed."
     )
     if len(found) > len(maps):

@@ -100,7 +100,7 @@ def _robot(tests: Sequence[Test], settings: Sequence[Settings]) -> str:
     if any(all_of("sensor_noise")):
         text += f", with {_span(all_of('sensor_noise'), '%')} of readings wrong"
     pays = list(dict.fromkeys(_pay(test.task.reward) for test in tests))
-    text += f", and {' or '.join(pays[:3])}{', or otherwise' * bool(pays[3:])}"
+    text += f", and {', or else '.join(pays[:3])}{', or otherwise' * bool(pays[3:])}"
     twists = {
         f"{_span(all_of('reward_delay'))} steps late": any(all_of("reward_delay")),
         f"for {_span(all_of('reward_chance'), '%')} of arrivals": min(all_of("reward_chance")) < 1,

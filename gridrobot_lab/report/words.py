@@ -15,7 +15,7 @@ ROBOT = {
     "agent": "A way of learning, which steers the robot.",
     "board": "A grid of cells. In pictures the ring is the start, green the goal, dark grey a "
     "wall, a purple disc a hole, and an amber arrowhead a mark on the floor.",
-    "step": "One move: up, right, down or left.",
+    "step": "One move: up (forth), right, down (back) or left.",
     "bump": "A step into a wall or the board's edge. The robot stays where it is.",
     "run": "One try, until the robot arrives, falls into a hole or has used up its steps.",
     "test": "A board, and a budget of steps to spend on it in run after run.",

@@ -45,7 +45,9 @@ def _check_in_browser(tab):
     tab.set_viewport_size({"width": 688, "height": 1000})  # A4, less the margins
     assert tab.evaluate("[...document.images].every(each => each.checkVisibility())")
     assert tab.evaluate(CLIPPED) == []
-    assert {name: scale for name, scale in tab.evaluate(SCALES).items() if scale < 0.8} == {}
+    assert {
+        name: scale for name, scale in tab.evaluate(SCALES).items() if not 0.8 < scale < 1.05
+    } == {}
     tab.emulate_media(media="screen")
     tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     for width in (390, 760, 1280):

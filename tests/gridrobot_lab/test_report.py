@@ -162,6 +162,8 @@ def test_tall_figures_are_split_and_lose_nothing():
     titles = [text.get_text() for f in parts(paths.trajectories(life, tests)) for text in f.texts]
     assert [title.split()[0] for title in titles[::3]] == [test.name for test in tests]
 
+    assert len(paths.trajectories(life, [Test(t.name, "bar") for t in tests[:5]])) == 1  # wide
+
     names = [f"{n} {ODD}" for n in range(16)]
     panel = Panel("", "", [(n, Estimate(n), style.line(0)) for n in range(16)])
     drawn = [f.axes[0] for f in parts(dots(names, [panel]))]

@@ -34,9 +34,9 @@ def convergence_map(lessons: Lessons) -> None:
         heat_maps(maps, rows, columns, ("a₁/a₂", "period L"), Scale("error", False)),
         "convergence-map",
         f"N = 100 and a2 = 0.05/N, after {lessons.plan.map_patterns:,} patterns. A cell has the "
-        "share of lives that converged, over their median final error; the darker, the higher that "
-        "is. In the framed cells, the large-N equations stall in an endless lesson, so a low error "
-        "may yet climb back. In the others, 0% means slow learning.",
+        "share of lives that converged, and beneath it their median final error, which gives its "
+        "shade. In the framed cells, the large-N equations stall in an endless lesson, so a low "
+        "error may yet climb back. In the others, 0% means slow learning.",
     )
 
 
