@@ -187,13 +187,12 @@ def draw_winner(mind: Mind, chances: Vector) -> int:
     if mind.draw_forced:
         _report_chances(mind, chances)
         return _forced(mind)
-    # Counting the actions that the point has passed spares a branch that no processor foresees.
-    passed = 0
-    for action in range(len(chances)):
-        point -= chances[action]
-        passed += int(point >= 0)
-    # Rounding can leave a point just past the last chance.
-    return first_highest(chances) if mind.mode == GREEDY or passed == len(chances) else passed
+    if mind.mode != GREEDY:
+        for action in range(len(chances)):
+            point -= chances[action]
+            if point < 0:
+                return action
+    return first_highest(chances)  # rounding can also leave a point just past the last chance
 
 
 @jitable

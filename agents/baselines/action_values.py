@@ -47,25 +47,24 @@ def worth(mind: Valuer, row: int) -> float:
 @jitable
 def leave_trace(mind: Tracer, row: int, action: int, cut: bool) -> None:
     """Set this move's trace to 1. With `cut`, and at a run's start, all others fall to 0."""
-    mind.traced = 1 if cut or not mind.steps else mind.traced + 1
-    mind.visited[mind.steps % _TRACE] = row * len(mind.chances) + action
-    mind.stamps[row, action] = mind.clock
+    pair, entry = row * len(mind.chances) + action, mind.steps % _TRACE
+    if mind.pairs[mind.entries[row, action]] == pair:  # only its latest visit counts
+        mind.traces[mind.entries[row, action]] = 0
+    mind.pairs[entry], mind.traces[entry], mind.entries[row, action] = pair, 1, entry
+    mind.traced = 1 if cut or not mind.steps else min(mind.traced + 1, _TRACE)
 
 
 @jitable
 def back_up(mind: Tracer, future: float) -> None:
     """Q += α (R + γ `future` − Q of the last move) × trace, and the traces fade by γλ."""
-    actions = len(mind.chances)
-    row, action = divmod(mind.visited[(mind.steps - 1) % _TRACE], actions)
-    change = mind.learning_rate * (mind.reward + mind.gamma * future - mind.values[row, action])
-    trace = 1.0
-    for age in range(1, min(mind.traced, _TRACE) + 1):
-        row, action = divmod(mind.visited[(mind.steps - age) % _TRACE], actions)
-        if mind.stamps[row, action] == mind.clock - age:  # only its latest visit counts
-            mind.values[row, action] += trace * change
-        trace *= mind.gamma * mind.trace_decay
-        if trace < _FADED:
-            break
+    values, fading = mind.values.flat, mind.gamma * mind.trace_decay
+    last = values[mind.pairs[(mind.steps - 1) % _TRACE]]
+    change = mind.learning_rate * (mind.reward + mind.gamma * future - last)
+    for step in range(mind.steps - mind.traced, mind.steps):
+        values[mind.pairs[step % _TRACE]] += mind.traces[step % _TRACE] * change
+        mind.traces[step % _TRACE] *= fading
+    while mind.traced and mind.traces[(mind.steps - mind.traced) % _TRACE] < _FADED:
+        mind.traced -= 1
 
 
 @jitable
@@ -84,8 +83,10 @@ class TraceParameters(ValueParameters):
     def state(self, inputs: int, actions: int) -> State:
         return {
             **super().state(inputs, actions),
-            "visited": scratch(_TRACE, dtype=int),
-            "stamps": scratch(self.capacity, actions, dtype=int),
+            # A ring of the last moves, each a flat index into `values`, with their traces.
+            "pairs": scratch(_TRACE, dtype="u4"),
+            "traces": scratch(_TRACE),
+            "entries": scratch(self.capacity, actions, dtype="u1"),  # each move's place in it
             "traced": scratch(dtype=int),
         }
 
@@ -97,6 +98,7 @@ if TYPE_CHECKING:
         pass
 
     class Tracer(Valuer, TraceParameters):
-        visited: Integers
-        stamps: Integers
+        pairs: Integers
+        traces: Vector
+        entries: Integers
         traced: int

@@ -54,6 +54,7 @@ INCREMENT, DECREMENT, COPY, SET, READ_CHANCE, RAISE, LOWER, END, TASK = range(9,
 LARGEST = 10_000  # what a register can hold
 FLOOR = 0.001  # no probability falls below it
 POINTER, REGISTERS = 0, 1  # in `working`
+_BLOCK = 4
 _BITS = 15  # of a draw: four come from one random number
 
 
@@ -134,8 +135,13 @@ def _wrap(mind: Machine, cell: int) -> int:
 @jitable
 def _draw(mind: Machine, cell: int, bits: int) -> int:
     row, point, below = _wrap(mind, cell), ((bits & 2**_BITS - 1) + 0.5) / 2**_BITS, 0
-    for column in range(mind.policy.shape[1] - 1):
-        below += int(mind.policy[row, column] < point)
+    last = mind.policy.shape[1] - 1
+    # Counting whole blocks first, and then within one, takes fewer comparisons and no branch.
+    for block in range(1, last // _BLOCK + 1):
+        below += _BLOCK * int(mind.policy[row, _BLOCK * block - 1] < point)
+    first = below
+    for column in range(_BLOCK - 1):
+        below += int(mind.policy[row, min(first + column, last)] < point)
     return below
 
 

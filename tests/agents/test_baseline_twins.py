@@ -15,8 +15,8 @@ BOARD = ".....\n.###.\n..S.H\n"
 LIMIT, STEPS = 25, 1500
 
 
-def make(history=5):
-    env = GridRobotEnv(BOARD, history, LIMIT, slip=0.05)
+def make(history=5, board=BOARD, limit=LIMIT):
+    env = GridRobotEnv(board, history, limit, slip=0.05)
     env.reset(seed=0)
     return env
 
@@ -327,9 +327,14 @@ def test_action_values(name, twin, values):
     check_table(name, twin, values | {"learning_rate": 0.5, "initial": 0.2}, 5)
 
 
-def check_table(name, twin, values, history):
-    agent = make_agent(name, make(history), 1, **values)
-    table = twin(agent).live(make(history)).table
+def test_traces_in_runs_that_are_longer_than_their_ring():
+    values = {"epsilon": 1, "gamma": 0.97, "trace_decay": 0.994, "learning_rate": 0.1}
+    check_table("sarsa", Sarsa, values, 5, "S" + "." * 30 + "G", 400)
+
+
+def check_table(name, twin, values, *world):
+    agent = make_agent(name, make(*world), 1, **values)
+    table = twin(agent).live(make(*world)).table
     keys, found = agent.learn(STEPS).mind["keys"], agent.mind["values"]
     assert np.count_nonzero(keys) == len(table)
     for situation, expected in table.items():
