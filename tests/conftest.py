@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -7,8 +8,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads crawl on a busy machine
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["SDL_AUDIODRIVER"] = "none-such"
+gc.set_threshold(50_000)  # imports and compiling make many objects and little garbage
 
 settings.register_profile(
     "seeded",

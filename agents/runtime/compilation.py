@@ -22,6 +22,8 @@ from gridrobot_env.support.jit import is_jitable
 
 # Numba has its own versions of their functions.
 _KNOWN_TO_NUMBA = ("builtins", "cmath", "math", "numba", "numpy", "operator", "random")
+# Only compiled code calls a user's functions, and a wrapper takes time to compile.
+_NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 @lru_cache(maxsize=1024)
@@ -123,7 +125,7 @@ def _compiled(value: Any, reader: CodeType | None, done: dict[Any, Any]) -> Any:
             )
         cells = tuple(CellType() for _ in function.__closure__ or ())
         twin = FunctionType(code, names, code.co_name, function.__defaults__, cells)
-        done[function] = numba.njit(twin, boundscheck=True)
+        done[function] = numba.njit(twin, boundscheck=True, **_NO_WRAPPERS)
         for name, each in _read_from(function.__globals__, code):
             names[name] = _compiled(each, code, done)
         for cell, original in zip(cells, function.__closure__ or (), strict=True):

@@ -44,8 +44,9 @@ class _Afresh:
         return cast(F, jitable(cast(Function, function)))
 
     def outer(self, function: F, variant: str = "") -> F:
-        export: Any = interpreted if numba.config.DISABLE_JIT else partial(numba.njit, nogil=True)
-        return cast(F, export(function))
+        if numba.config.DISABLE_JIT:
+            return cast(F, interpreted(cast(Function, function)))
+        return cast(F, numba.njit(function, nogil=True, no_cfunc_wrapper=True))
 
 
 class _Cached(_Afresh):

@@ -18,12 +18,13 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
+from gridrobot_env.support.inlining import ForInlining
 from gridrobot_env.support.records import with_attributes
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Only compiled code calls these, so they need no wrapper for C, which takes time to compile.
 INLINED: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINED["pipeline_class"] = ForInlining
 # Without Numba's runtime there is no reference counting in the loops, and no allocation either.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _OPTIONS["no_cfunc_wrapper"] = True

@@ -1,5 +1,6 @@
 """Running jobs on local processes or a Dask cluster, with a progress bar."""
 
+import gc
 import os
 import pickle
 import signal
@@ -46,6 +47,7 @@ def _start_worker(parent: int) -> None:
             time.sleep(_PATIENCE)
         os._exit(1)
 
+    gc.set_threshold(50_000)  # imports and compiling make many objects and little garbage
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to handle
     threading.Thread(target=watch, daemon=True).start()
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numba
 import numpy as np
+from numba.core.codegen import JITCodeLibrary
 
 from gridrobot_env.compiled import draw
-from gridrobot_env.support.jit import for_arguments, kernel
+from gridrobot_env.support.jit import for_arguments, jitable, kernel
 from gridrobot_env.world import scramble
 
 SCORE = """
@@ -46,6 +47,20 @@ def test_a_hash_of_a_number_that_must_overflow_is_still_computed():
 def _draws(owners, found):
     for index in range(len(found)):
         found[index] = draw(owners[0])
+
+
+def test_an_inlined_function_gets_no_machine_code_of_its_own(monkeypatch):
+    built, build = [], JITCodeLibrary._finalize_specific
+    monkeypatch.setattr(
+        JITCodeLibrary, "_finalize_specific", lambda self: built.append(self.name) or build(self)
+    )
+    doubled = jitable(lambda number: 2 * number)
+
+    def caller(number):
+        return doubled(number) + 1
+
+    assert numba.njit(caller)(3) == 7
+    assert [name for name in built if "lambda" in name or "caller" in name] == [caller.__qualname__]
 
 
 def test_numba_still_gives_a_callable_for_one_signature_and_its_cache_folder():
