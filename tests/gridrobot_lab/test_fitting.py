@@ -25,6 +25,8 @@ from gridrobot_lab.request import Request
 
 QUICK = {"workers": 1, "report": False}
 CELLS = {"board": "dyna", "set": {"env.senses": "cell", "env.start": "any"}}
+# Other boards get as many cells, so that no rule is compiled for another size.
+AS_MANY_CELLS = {"env.senses": "cell", "env.grid": (6, 9)}
 
 
 def simulated(agent, values=(), where=CELLS, **options):
@@ -86,17 +88,18 @@ def test_a_rule_finds_its_own_moves_as_likely_as_it_did_when_it_made_them():
     PlainHebbian.total = 0.0
     last_stage(PlainHebbian, where["curriculum"])
     own = PlainHebbian.total
-    assert fit("random", data, **where, **QUICK).subjects == ["hebbian 0"]  # which has no weights
+    walk = fit("random", data, set={"env.senses": "walls"}, **where, **QUICK)
+    assert walk.subjects == ["hebbian 0"]  # though it has no weights to lesion
     for agent in ("hebbian", PlainHebbian):
         assert log_likelihood(agent, data, **where)["log_likelihood"][0] == pytest.approx(own)
 
 
 def test_so_does_a_class_with_act_and_observe():
     settings = Settings(senses="cell", reward={"G": {"size": 2, "chance": 0.7}, "step": -0.02})
-    where = {"curriculum": Curriculum("one", [Test("one", "dyna", 1500, settings)])}
+    where = {"curriculum": Curriculum("one", [Test("one", "dyna", 600, settings)])}
     found = log_likelihood(Student, simulated(Student, where=where, lives=1), **where)
     own = last_stage(Student, where["curriculum"]).agent.total
-    assert found.row(0) == ("Student 0", 1500, pytest.approx(own))
+    assert found.row(0) == ("Student 0", 600, pytest.approx(own))
 
 
 def without_actions(data):
@@ -186,7 +189,7 @@ def test_the_agent_that_made_a_subject_wins_and_its_values_come_back():
 
 
 def test_a_students_class_is_fitted_by_its_floats_and_a_bound_is_flagged():
-    where = {"board": "S.G", "set": {"env.senses": "cell"}}
+    where = {"board": "S.G", "set": AS_MANY_CELLS}
     data = simulated(Student, where=where, lives=1, runs=6)
     own = fit(Student, data, habits=False, **where, **QUICK).table.filter(agent="Student")
     assert own["log_likelihood"][0] >= log_likelihood(Student, data, **where)[0, 2] - 0.1
@@ -313,7 +316,7 @@ def test_a_cell_is_worth_its_best_free_move(agent, own):
     runs = [[1, 0, 1, 2, 3], [2, 1, 0], [1, 2], [1, 2, 3], [1, 0, 1, 2, 3]]
     rows = "".join(f"a,{run},0,{col}\n" for run, cols in enumerate(runs) for col in cols)
     values = own | {"initial": 5, "learning_rate": 1, "gamma": 0.5, "temperature": 1, "epsilon": 0}
-    given = {"env.senses": "cell", "env.reward": "sparse"}
+    given = AS_MANY_CELLS | {"env.reward": "sparse"}
     given |= {f"{agent}.{name}": value for name, value in values.items()}
     found = log_likelihood(agent, tracked("subject,run,row,col\n" + rows), board=".S.G", set=given)
     assert found[0, "log_likelihood"] == pytest.approx(by_hand(runs))

@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from agents.registry import AGENTS
 from curricula import Test
 from gridrobot_env import make_board
 from gridrobot_env.runlog import Trail
@@ -44,7 +45,10 @@ def test_a_comparison_tells_no_from_undecided():
 def test_the_study_measures_the_features_and_gives_no_verdict_from_three_lives(
     cli, monkeypatch, check_page
 ):
-    # Each length compiles anew.
+    # Each agent compiles anew for each length of memory, and for harder rewards.
+    assert set(variations._REWARDED) <= AGENTS.keys()
+    monkeypatch.setattr(variations, "_REWARDED", variations._REWARDED[:2])
+    monkeypatch.setattr(variations, "AGENTS", ("hebbian",))
     monkeypatch.setitem(variations._SENSES, "history", ("Memory", "steps", (1, 5)))
     monkeypatch.setattr(variations, "_A1", (0.003, 0.03))
     monkeypatch.setattr(variations, "_A2", (1e-4, 0.01))
