@@ -113,5 +113,5 @@ def over_cases(verdicts: Iterable[Verdict], cases: str = "cases") -> Verdict:
     if whole == NO and UNDECIDED in found:
         reason += " One no refutes it."
     elif whole == UNDECIDED:
-        reason += f" In the first of those, {whole.reason[:1].lower()}{whole.reason[1:]}"
+        reason += f" In the first undecided one, {whole.reason[:1].lower()}{whole.reason[1:]}"
     return whole.because(reason)
