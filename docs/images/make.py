@@ -1,7 +1,8 @@
 """Draw the manual's pictures: python docs/images/make.py
 
-Those named after a study (perceptron, robot, search) are copied from its figures, and
-fitting.png is the figure `curves` of the command in docs/fitting.md.
+The others are copies of figures. From `gridrobot study NAME` come perceptron-rules (figure-1),
+perceptron-map (convergence-map), and those named robot-FIGURE and search-FIGURE. fitting.png is the
+figure `curves` of the command in docs/fitting.md.
 """
 
 import shutil

@@ -8,11 +8,14 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 from gymnasium.utils.play import play
+from scipy import ndimage
 
 import gridrobot_env
 from gridrobot_env import Board, draw_map, draw_paths
 from gridrobot_env.boards.drawing import RED, goal_colour, pygame
 from gridrobot_env.render.frames import Painter
+from gridrobot_env.runlog import Trail
+from gridrobot_env.world import BUMP
 
 
 def make(mode="rgb_array", **arguments):
@@ -219,3 +222,10 @@ def test_pictures_tell_goals_apart_by_colour_and_by_letter():
     assert goal_colour("A") == goal_colour("O")
     assert (cells[0][4:-4, 4:-4] != cells[2][4:-4, 4:-4]).any()
     assert make("ansi", board=board).render().startswith("ABORG\n")
+
+
+def test_counts_of_bumps_in_one_large_cell_do_not_hide_each_other():
+    trail = Trail(0, bytes(BUMP + way for way in (1, 2, 3) * 2))
+    image = draw_paths("#G#\n#.#\n#S#", [trail], cell_size=60)
+    red = (np.abs(image - np.array(RED)) < 6).all(axis=-1)
+    assert ndimage.label(ndimage.binary_fill_holes(red))[1] == 3

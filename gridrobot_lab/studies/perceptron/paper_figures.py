@@ -145,9 +145,9 @@ def _one_life(lessons: Lessons, number: int, cell: Condition, published: float) 
     late.set(xlabel="log₁₀ Q", ylabel="log₁₀ e")
     late.locator_params(axis="y", nbins=8, steps=[1, 2, 5, 10])
     caption = (
-        f"The paper's Figure {number}. {cell.label}: {lives.count} lives converged, with "
-        f"p = {shown(lives.exponent())}; the paper has {published}. In colour is the life with the "
-        "median exponent."
+        f"The paper's Figure {number}. {lessons.plan.name(cell)}: {lives.count} lives converged, "
+        f"with p = {shown(lives.exponent())}; the paper has {published}. In colour is the life "
+        "with the median exponent."
     )
     lessons.figure(figure, f"figure-{number}", caption)
 
