@@ -11,7 +11,8 @@ CLIPPED = """[...document.querySelectorAll('body *:not(svg *)')].filter(each =>
     || (each.clientWidth && each.scrollWidth > each.clientWidth + 1)
 ).map(each => each.outerHTML.slice(0, 80))"""
 # Each picture's printed size over its true size. The page has 125 pixels an inch, and CSS 96.
-SCALES = """Object.fromEntries([...document.images].map(each => [each.parentNode.id, 125 / 96 *
+SCALES = """Object.fromEntries([...document.querySelectorAll('figure[id] > img')].map(each => [
+    each.parentNode.id, 125 / 96 *
     Math.min(each.width / each.getAttribute('width'), each.height / each.getAttribute('height'))
 ]))"""
 CONTRAST = {"runOnly": ["color-contrast"], "resultTypes": ["violations", "incomplete"]}
