@@ -1,5 +1,6 @@
-"""Whole commands, warm: wall time and peak memory. Needs the extra `baselines`."""
+"""Whole commands: wall time and peak memory. Needs the extra `baselines`."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 import time
 from collections import deque
 from pathlib import Path
+from unittest.mock import patch
 
 import gymnasium as gym
 import psutil
@@ -78,6 +80,13 @@ def scaling() -> None:
 
 def reporting() -> None:
     ratio("`run`", command("run"), "`run --no-report`", command("run --no-report"), "s")
+
+
+def first_time() -> None:
+    """With nothing in Numba's cache, and then again."""
+    for words in ("run", "run hebbian q-learning sarsa reinforce"):
+        with patch.dict(os.environ, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=SCRATCH)):
+            ratio(f"`{words}`, the first time", command(words, 1), "warm", command(words), "s")
 
 
 def own_rule() -> None:
@@ -169,7 +178,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         SCRATCH = Path(folder)
         heading("What", "Measured", "Beside", "Measured", "Ratio")
-        parts = starting, running, scaling, reporting, own_rule, memory, overhead
+        parts = starting, running, scaling, reporting, first_time, own_rule, memory, overhead
         for part in (*parts, other_environment, loading):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -154,6 +155,14 @@ def _rehearse(experiment: Experiment) -> None:
         )
 
 
+def _rounds(jobs: list[Job]) -> list[list[Job]]:
+    """First one job of each compiled agent, so that the workers compile different ones at once."""
+    firsts = {job[0].agent: job for job in reversed(jobs) if job[0].is_compiled(job[1])}
+    if len(firsts) < 2:
+        return [jobs]
+    return [[*firsts.values()], [job for job in jobs if job is not firsts.get(job[0].agent)]]
+
+
 class _Run:
     """Fills a folder that is held."""
 
@@ -216,7 +225,8 @@ class _Run:
                 (folder / name).unlink(missing_ok=True)
         with progress_bar(self.progress) as bar:
             task = bar.add_task("Lives", total=sum(len(job[-1]) for job in jobs))
-            for (variant, *_, lives), outcome in self.pool.map(live_all, jobs):
+            outcomes = (self.pool.map(live_all, some) for some in _rounds(jobs))
+            for (variant, *_, lives), outcome in chain.from_iterable(outcomes):
                 if isinstance(outcome, BaseException):
                     outcome = Outcome([], {}, dict.fromkeys(lives, Failure.of(outcome)))
                 code = user_code.with_loaded(experiment.code, outcome.files or {})

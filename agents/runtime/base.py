@@ -167,7 +167,7 @@ class Predicting:
         actions = np.asarray(given)
         if actions.shape[:1] != self._starting.shape:
             raise InputError("predict must give an action for each row of a batch of observations")
-        self._starting = np.zeros_like(self._starting)
+        self._starting = np.zeros(len(actions), bool)
         each = actions.tolist() if actions.ndim == 1 else actions
         return {run: each[run] for run in observations}
 

@@ -152,16 +152,19 @@ class Policy(BaseAgent):
         given, width = np.asarray(observation, _FLOAT, "C"), interface.observed
         if interface.first_number is not None:
             given, width = given[..., None], 1
-        if not 1 <= given.ndim <= 2 or given.shape[-1] != width:
+        if (shape := given.shape) == (width,):
+            return given[None], ()
+        if shape[1:] != (width,):
             raise InputError(
                 f"an observation has {width} values, and a batch is a row for each; "
                 f"this one has the shape {np.shape(observation)}"
             )
-        return given.reshape(-1, width), given.shape[:-1]
+        return given, shape[:1]
 
     def _states(self, count: int, state: Any) -> tuple[Any, Any]:
         """A copy of what `count` runs carry: as records, and as the view that `predict` gives."""
-        records, names = np.zeros(count, self._layout.carried), self._layout.groups[CARRIED]
+        layout = self._layout
+        records, names = np.zeros(count, layout.carried), layout.groups[CARRIED]
         if not names:
             return records, None
         states = records[names[0]] if len(names) == 1 else records
@@ -226,12 +229,13 @@ class Policy(BaseAgent):
         rows, robots = np.empty(sum(each.runs for each in requests), ROW), robot_record(Robot())
         plain = all(each.task.rules.is_plain for each in requests)
         evaluate, first = self._loops.on_board(requests[0].task.senses, plain).evaluate, 0
+        minds, jit = self._minds, self._rule.jit
         with self._calling_the_rule(None), self._frozen():
             for task, runs, seed, greedy in requests:
                 world = task.arrays, rules_record(task.rules), robots
                 own = rows[first : (first := first + runs)]
-                with streams_for_rule(True, seed).use() if self._rule.jit else nullcontext():
-                    evaluate(self._minds, *world, seed, GREEDY if greedy else SAMPLED, own)
+                with streams_for_rule(True, seed).use() if jit else nullcontext():
+                    evaluate(minds, *world, seed, GREEDY if greedy else SAMPLED, own)
         return rows.view(RUN)
 
     def chances(self, observation: Any, state: Any = None) -> Matrix:

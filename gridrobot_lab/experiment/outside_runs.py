@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -151,31 +152,41 @@ class OutsideRuns:
         return runs[runs["steps"] > max(self.judge.limit, 2 * max(self._lengths, default=0))]
 
 
+@dataclass(slots=True)
+class _Run:
+    """The run under way. A wrapper's own attributes are too slow to change at every step."""
+
+    source: OutsideRuns
+    steps: int = 0
+    total: float = 0.0
+    began: int = 0
+
+
 class _Logged(SeeThrough):
     def __init__(self, env: Env, source: OutsideRuns) -> None:
         super().__init__(env)
-        self._source, self._steps, self._total, self._began = source, 0, 0.0, 0
+        self._run = _Run(source)
 
     @property
     def so_far(self) -> tuple[int, float, int]:
-        return self._steps, self._total, self._began
+        return self._run.steps, self._run.total, self._run.began
 
     def reset(self, **options: Any) -> Any:
-        if self._steps:
-            self._source.abandon(*self.so_far)
-        self._steps, self._total, self._began = 0, 0.0, self._source.steps
+        run = self._run
+        if run.steps:
+            run.source.abandon(*self.so_far)
+        run.steps, run.total, run.began = 0, 0.0, run.source.steps
         return self.env.reset(**options)
 
     def step(self, action: Any) -> Any:
         _, reward, terminated, truncated, info = outcome = self.env.step(action)
-        source = self._source
+        source = (run := self._run).source
         source.steps += 1
-        self._steps += 1
-        self._total += float(reward)
+        run.steps += 1
+        run.total += float(reward)
         if terminated or truncated:
-            success = source.judge.success(self.env, info)
-            source.add(self._steps, self._total, success, self._began)
-            self._steps, self._total = 0, 0.0
+            source.add(run.steps, run.total, source.judge.success(self.env, info), run.began)
+            run.steps, run.total = 0, 0.0
         if source.steps == source.budget:
             source.stop()
         return outcome
@@ -183,4 +194,4 @@ class _Logged(SeeThrough):
 
 class _LoggedWithCopies(_Logged, Copyable):
     def another(self) -> Env:
-        return self._source.another()
+        return self._run.source.another()

@@ -13,6 +13,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from gridrobot_lab import Results, run
+from gridrobot_lab.experiment.workers import Workers
 from gridrobot_lab.results import folder, store
 
 SMALL = {"steps": 1000, "report": False}
@@ -216,3 +217,16 @@ def test_a_deep_agent_keeps_to_the_budget():
     assert not results.failures
     assert results.runs.collect()["steps"].sum() <= 400
     assert results.summary["frozen_sampled"][0] == pytest.approx(100 / 14)
+
+
+def test_different_agents_are_compiled_side_by_side(monkeypatch):
+    rounds, real = [], Workers.map
+
+    def noting(pool, function, jobs):
+        rounds.append(sorted((job[0].agent, job[-1]) for job in jobs))
+        return real(pool, function, jobs)
+
+    monkeypatch.setattr(Workers, "map", noting)
+    monkeypatch.setattr("gridrobot_lab.running._TESTS_IN_BATCH", 6)
+    run(["hebbian", "random"], lives=2, workers=1, **SMALL)
+    assert rounds[:2] == [[("hebbian", [life]), ("random", [life])] for life in (0, 1)]
