@@ -192,6 +192,13 @@ def test_tuning_seeks_the_higher_return(files):
     assert tune("levers:Always", env="levers:Levers", **options)[:2] == ({"action": 1}, 1)
 
 
+@pytest.mark.parametrize("agent", ["actor-critic", "reinforce"])
+def test_tuning_leaves_out_the_coding_of_senses_that_a_task_lacks(agent, files):
+    tuned = tune(agent, env="levers:Levers", trials=2, lives=1, runs=3, workers=1)
+    assert tuned.parameters
+    assert not tuned.parameters.keys() & {"recency", "silent_free"}
+
+
 def test_an_id_that_only_the_script_registered_reaches_the_workers(monkeypatch):
     monkeypatch.setitem(gym.registry, "Mine-v0", gym.envs.registration.EnvSpec("Mine-v0", Levers))
     results = run("q-learning", env="Mine-v0", runs=60, lives=1, record="clock", **QUICK)
