@@ -135,10 +135,12 @@ class Senses:
 
     def matches(self, other: "Senses") -> bool:
         """Whether each input means the same in both."""
-        if self is other:
-            return True
-        mine, others = (list(each.blocks.values()) for each in (self, other))
-        return (self.grid, self.field_width, mine) == (other.grid, other.field_width, others)
+        return self is other or self._meaning == other._meaning
+
+    @property
+    def _meaning(self) -> tuple[Any, ...]:
+        blocks = {"place" if name == "cell" else name: at for name, at in self.blocks.items()}
+        return self.grid, self.field_width, blocks
 
     @property
     def arguments(self) -> dict[str, Any]:

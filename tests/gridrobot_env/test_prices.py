@@ -180,6 +180,9 @@ def test_an_agent_made_for_fields_knows_their_width():
     others = {"senses": "place"}, {"senses": "fields", "field_width": 2}
     own = GridRobotEnv(ARMS, senses="fields").senses
     assert not any(own.matches(GridRobotEnv(ARMS, **each).senses) for each in others)
+    walls, move = (GridRobotEnv(senses=name).senses for name in ("walls", "move"))
+    assert walls.size == move.size
+    assert not walls.matches(move)
 
 
 def test_compiled_and_python_learning_agree():
