@@ -13,34 +13,27 @@ import json
 import math
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from design_loss import Values, losses
 from timing import heading, row
 
 from agents import HebbianStochasticAgent
+from agents.hebbian.plasticity import Plasticity
 
-PAIRS, LAST_STEP, AVERAGED = 12, 0.2, 20
+PAIRS, FIRST_STEP, LAST_STEP, AVERAGED = 12, 0.7, 0.2, 50
 RATES_PER_RUN = {"mean_rate", "size_decay", "forgetting", "calming", "place_leak"}
-ABLATION_DRAWS, ROUND = 80, 4  # each part of the loss has its turn in a round of draws
+ABLATION_DRAWS, ROUND = 160, 4  # each part of the loss has its turn in a round of draws
 # For each term, the value that switches it off, where that is not 0.
-NEUTRAL: Values = {"recency": 1, "punishment": 1, "size_floor": 1e-9}
-NEUTRAL |= {"place_input": 1, "place_kept": 1}
+NEUTRAL: Values = {"punishment": 1, "size_floor": 1e-9, "place_input": 1, "place_kept": 1}
+NEUTRAL["strict_limit"] = False
 CONTROLS = {"on_success", "on_failure"}
-
-
-class Stage(NamedTuple):
-    generations: int
-    first_step: float
-    zero: tuple[str, ...] = ()  # the terms that are held at 0
-
-
-STAGES = {
-    "hebbian-adaptive": [Stage(140, 0.7), Stage(45, 0.3, ("feedback", "forgetting"))],
-    "hebbian-memory": [Stage(130, 0.7), Stage(45, 0.45, ("punishment", "calming"))],
+GENERATIONS = {"hebbian-adaptive": 260, "hebbian-memory": 200}
+# The terms that a rule does without: `recency` is 1, and the others are 0.
+UNUSED = {
+    "hebbian-adaptive": ("recency", "feedback", "forgetting"),
+    "hebbian-memory": ("feedback", "growth", "punishment", "calming"),
 }
-UNUSED = {"hebbian-adaptive": (), "hebbian-memory": ("feedback", "growth")}
 
 
 def terms_of(agent: str) -> dict[str, bool]:
@@ -57,25 +50,19 @@ def search(agent: str, log: Path | None) -> Values:
     """It works on logarithms, and for a share on the logarithm of its odds."""
     terms = terms_of(agent)
 
-    def values_at(point: np.ndarray, stage: Stage) -> Values:
+    def values_at(point: np.ndarray) -> Values:
         odds = zip(terms.items(), np.exp(point), strict=True)
-        found = {name: float(f"{x / (1 + x) if share else x:.3g}") for (name, share), x in odds}
-        return found | dict.fromkeys((*UNUSED[agent], *stage.zero), 0.0)
+        return {name: float(f"{x / (1 + x) if share else x:.3g}") for (name, share), x in odds}
 
     rng, means = np.random.default_rng(1), []
     mean = np.array([math.log(1 / 99) * (name in RATES_PER_RUN) for name in terms])
     shares = np.log(PAIRS + 0.5) - np.log(np.arange(1, PAIRS + 1))  # of the better half, by rank
     done = list(map(json.loads, log.read_text().splitlines())) if log and log.exists() else []
-    plan = [
-        (stage, step)
-        for stage in STAGES[agent]
-        for step in np.geomspace(stage.first_step, LAST_STEP, stage.generations)
-    ]
-    for generation, (stage, step) in enumerate(plan):
+    for generation, step in enumerate(np.geomspace(FIRST_STEP, LAST_STEP, GENERATIONS[agent])):
         shifts = step * rng.standard_normal((PAIRS, len(terms)))
-        points, later = mean + np.concatenate([shifts, -shifts]), stage != STAGES[agent][0]
+        points = mean + np.concatenate([shifts, -shifts])
         if generation == len(done):
-            found = (losses(agent, values_at(p, stage), generation, later) for p in points)
+            found = (losses(agent, values_at(p), generation) for p in points)
             done.append([sum(parts.values()) for parts in found])
             if log:
                 log.write_text("".join(f"{json.dumps(each)}\n" for each in done))
@@ -83,25 +70,26 @@ def search(agent: str, log: Path | None) -> Values:
         means.append(mean)
         if (generation + 1) % 10 == 0:
             loss = np.median(done[generation - 9 : generation + 1])
-            print(f"{generation + 1}: loss {loss:.2f} near {values_at(mean, stage)}", flush=True)
-    return values_at(np.mean(means[-AVERAGED:], axis=0), stage)  # as the loss is noisy
+            print(f"{generation + 1}: loss {loss:.2f} near {values_at(mean)}", flush=True)
+    return values_at(np.mean(means[-AVERAGED:], axis=0))  # as the loss is noisy
 
 
 def ablate(agent: str) -> None:
     """On seeds and boards that the search did not meet. Of `hebbian-memory`, its own terms."""
 
     def measure(values: Values) -> tuple[list[str], np.ndarray]:
-        first = sum(stage.generations for stage in STAGES[agent])
-        found = [losses(agent, values, first + draw, True) for draw in range(ABLATION_DRAWS)]
+        first = GENERATIONS[agent]
+        found = [losses(agent, values, first + draw) for draw in range(ABLATION_DRAWS)]
         table = np.array([list(parts.values()) for parts in found])
         return list(found[0]), table.reshape(-1, ROUND, table.shape[1]).mean(axis=1)
 
     defaults, (names, whole) = HebbianStochasticAgent.rule_named(agent).parameters(), measure({})
     heading("Term", "Default", "Neutral", "Added loss", "Most harmed")
-    shared = terms_of("hebbian-adaptive") if agent == "hebbian-memory" else {}
-    for term in terms_of(agent):
-        if getattr(defaults, term) == (off := NEUTRAL.get(term, 0)) or term in shared:
-            continue
+    terms = list(terms_of(agent))
+    if agent == "hebbian-memory":
+        terms = [term for term in terms if term not in Plasticity.model_fields] + ["strict_limit"]
+    for term in terms:
+        off = NEUTRAL.get(term, 0)
         added = measure({term: off})[1] - whole
         total, worst = added.sum(axis=1), names[added.mean(axis=0).argmax()]
         error = total.std(ddof=1) / math.sqrt(len(total))
@@ -111,9 +99,9 @@ def ablate(agent: str) -> None:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case [name, "search", *file] if name in STAGES and len(file) <= 1:
+        case [name, "search", *file] if name in GENERATIONS and len(file) <= 1:
             print(search(name, Path(file[0]) if file else None))
-        case [name, "ablate"] if name in STAGES:
+        case [name, "ablate"] if name in GENERATIONS:
             ablate(name)
         case _:
             sys.exit(__doc__)

@@ -58,6 +58,10 @@ def t_maze(seed: int) -> list[Board]:
     return [make_board(f"t-maze:length={10 + 9 * (seed % 6)}")]
 
 
+def t_mazes(seed: int) -> list[Board]:
+    return [make_board(f"t-maze:length={length}") for length in range(1 + seed % 2, 7, 2)]
+
+
 def _failed(margins: Any) -> float:
     """The share below zero, with a soft edge, so that near misses differ from far ones."""
     return float(np.mean(1 - np.tanh(margins / 2)) / 2)
@@ -120,58 +124,45 @@ def given(**settings: Any) -> tuple[tuple[str, Any], ...]:
 easy, hard, maze = course(EASY), course(HARD), square("maze", 21)
 PARTS: dict[str, dict[str, Boards | Outside]] = {
     "hebbian-adaptive": {
-        "short budget": Boards(5, easy, 5000, 3),
-        "noisy pay": Boards(3, easy, 20_000, 1, given(reward_noise=0.3)),
-        "rare pay": Boards(1.5, easy, 20_000, 1, given(reward_chance=0.5), 2),
-        "late pay": Boards(1.5, easy, 20_000, 1, given(reward_delay=50), 2),
+        "short budget": Boards(8, easy, 5000, 4),
+        "noisy pay": Boards(5, easy, 20_000, 1, given(reward_noise=0.3)),
+        "rare pay": Boards(3, easy, 20_000, 1, given(reward_chance=0.5), 2),
+        "late pay": Boards(3, easy, 20_000, 1, given(reward_delay=50), 2),
         "slip": Boards(1.5, easy, 20_000, 1, given(slip=0.1, sensor_noise=0.05), 2),
-        "varied": Boards(6, varied, 20_000, 2),
-        "hard": Boards(1.5, hard, 20_000, every=2),
-        "bandit": Outside(0.1, "bandit/0", 3000, 300, 0.96, 0.02, 2),
+        "varied": Boards(9, varied, 20_000, 2),
+        "hard": Boards(2, hard, 20_000, every=2),
+        "t-mazes": Boards(0.4, t_mazes, 20_000, 1, given(senses="walls+marks", history=6), 2),
+        "bandit": Outside(0.3, "bandit/0", 3000, 300, 0.96, 0.02, 2),
         "umbrella": Outside(0.3, "umbrella_length/9", 50_000, 1000, 0.5, 0.2, every=4),
-        "cliff": Outside(0.08, "CliffWalking-v1", 30_000, 20, -15.5, 1, every=2),
-        "catch": Outside(0.08, "catch/0", 45_000, 300, 0.93, 0.03, every=4),
-        "pole": Outside(0.08, "CartPole-v1", 60_000, 20, 450, 30, every=4),
-        "acrobot": Outside(0.2, "Acrobot-v1", 60_000, 20, -250, 80, every=4),
+        "cliff": Outside(0.3, "CliffWalking-v1", 30_000, 20, -15.5, 1, every=2),
+        "catch": Outside(0.3, "catch/0", 45_000, 300, 0.93, 0.03, every=4),
+        "pole": Outside(0.3, "CartPole-v1", 60_000, 20, 450, 30, every=4),
+        "acrobot": Outside(0.6, "Acrobot-v1", 60_000, 20, -250, 80, every=2),
         "lake": Outside(0.05, "FrozenLake-v1", 100_000, 300, 0.4, 0.12, every=4),
     },
     "hebbian-memory": {
         "short budget": Boards(1, easy, 8000),
         "hard": Boards(6, hard, 20_000, 2),
-        "maze": Boards(2.5, maze, 25_000, 3),
+        "maze": Boards(2.5, maze, 30_000, 2),
+        "priced bumps": Boards(1, maze, 30_000, 1, given(bump_penalty=0.001)),
         "t-maze": Boards(2, t_maze, 10_000, 2, given(senses="walls+marks", history=1)),
-        "random starts": Boards(0.5, maze, 50_000, 1, given(senses="walls+place", start="any"), 2),
+        "random starts": Boards(2, maze, 100_000, 1, given(senses="walls+place", start="any")),
         "starts by cell": Boards(0.5, maze, 50_000, 1, given(senses="cell", start="any"), 2),
         "slip": Boards(0.4, maze, 60_000, 1, given(senses="walls+place", slip=0.1), 2),
         "slip by cell": Boards(0.4, maze, 60_000, 1, given(senses="cell", slip=0.1), 2),
         "pool": Boards(0.2, square("water-maze", 11), 20_000, 1, given(senses="cell"), 4),
-        "large maze": Boards(0.2, square("maze", 35), 80_000, every=4),
-        "rooms": Boards(0.2, square("rooms", 33), 80_000, every=4),
-        "wide maze": Boards(0.2, wide_maze, 150_000, every=4),
+        "large maze": Boards(1, square("maze", 45), 250_000, every=2),
+        "rooms": Boards(0.7, square("rooms", 33), 80_000, every=2),
+        "wide maze": Boards(0.7, wide_maze, 200_000, every=2),
     },
 }
 
 
-# What the search's second stage, and the ablation, weigh differently.
-LATER_PARTS: dict[str, dict[str, Boards | Outside]] = {
-    "hebbian-adaptive": {
-        "short budget": Boards(8, easy, 5000, 4),
-        "varied": Boards(8, varied, 20_000, 2),
-        "acrobot": Outside(0.6, "Acrobot-v1", 60_000, 20, -250, 80, every=2),
-    },
-    "hebbian-memory": {
-        "maze": Boards(2.5, maze, 50_000, 2),
-        "random starts": Boards(2, maze, 100_000, 1, given(senses="walls+place", start="any")),
-    },
-}
-
-
-def losses(agent: str, values: Values, draw: int, later: bool) -> Values:
+def losses(agent: str, values: Values, draw: int) -> Values:
     """Each part's loss on the seeds and boards that `draw` picks, or 0 if it is not its turn."""
-    parts = PARTS[agent] | (LATER_PARTS[agent] if later else {})
     return {
         name: part.weight * part.every * part.loss(agent, values, draw)
         if (draw + index) % part.every == 0
         else 0.0
-        for index, (name, part) in enumerate(parts.items())
+        for index, (name, part) in enumerate(PARTS[agent].items())
     }

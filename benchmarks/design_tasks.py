@@ -180,13 +180,13 @@ def _live(
 def returns_on(name: str, values: dict[str, float], steps: int, seed: int) -> Vector:
     """The returns of one life of `hebbian-adaptive` on a copy."""
     task = COPIES[name]
-    parameters = ADAPTIVE.parameters.checked(values | {"recency": 1})  # these have no history
+    parameters = ADAPTIVE.parameters.checked(values)
     layout = layout_of(parameters, task.observed, task.actions)
     minds, loops = layout.new_mind(), loops_for(ADAPTIVE, layout, False).calls
     parameters.fit_to(minds[0], None)
     rng = np.random.default_rng(seed)
     minds["stream"] = rng.integers(2**62)
     initialise(with_attributes(minds)[0], rng)
-    calls = loops.calls.act, loops.calls.update, loops.calls.finish
+    calls = loops.act, loops.update, loops.finish
     seen = np.zeros(task.observed)
     return _live(task.step, *calls, minds, seen, (steps, task.limit, seed))

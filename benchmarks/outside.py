@@ -5,19 +5,20 @@
 
 It needs the extras `research`, `baselines` and `tune`, and the same folder resumes. A figure is the
 median over lives of the mean return of the last runs, with its 95% interval. `--tune` prints the
-values that `ppo` gets here.
+values that `actor-critic` and `ppo` get here.
 """
 
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from design_held_out import HELD_OUT
 from timing import heading, row
 
 import curricula
 import gridrobot_lab
+from agents.baselines.actor_critic import ActorCriticParameters
 from agents.baselines.deep_parameters import PPOParameters
 from agents.parameters import Range
 from curricula import Curriculum, Test, factories
@@ -25,25 +26,46 @@ from gridrobot_lab.report.scales import estimate_in, written
 
 GYMNASIUM = {test.name: test for test in curricula.load("outside").tests}
 AGENTS = ["hebbian-adaptive", "random", "actor-critic", "ppo"]
-TRIALS = 5
-# PPO's own search space is a narrow one for boards, with short horizons and a strong weight decay.
-PPO_SPACE: dict[str, Any] = {
-    "learning_rate": Range(5e-4, 1.5e-2, log=True),
-    "gamma": [0.95, 0.98, 0.99, 0.999],
-    "gae_lambda": Range(0.8, 1),
-    "ent_coef": Range(1e-3, 0.05, log=True),
-    "n_epochs": [4, 8],
+TRIALS = 20
+
+
+class Search(NamedTuple):
+    """The agents' own search spaces are narrow ones for boards, with short horizons."""
+
+    parameters: Any
+    space: dict[str, Any]
+    first: tuple[Any, ...]  # the first trial's values, in that order
+    fixed: dict[str, Any]
+
+
+GAMMAS = [0.95, 0.98, 0.99, 0.999]
+SEARCHES = {
+    "actor-critic": Search(
+        ActorCriticParameters,
+        {
+            "constant": Range(0.1, 1, log=True),
+            "learning_rate": Range(0.005, 0.3, log=True),
+            "actor_rate": Range(0.01, 2, log=True),
+            "gamma": GAMMAS,
+            "trace_decay": Range(0.5, 1),
+        },
+        (0.25, 0.05, 0.2, 0.99, 0.9),
+        {"decay": 0.0001},
+    ),
+    "ppo": Search(
+        PPOParameters,
+        {
+            "learning_rate": Range(5e-4, 1.5e-2, log=True),
+            "gamma": GAMMAS,
+            "gae_lambda": Range(0.8, 1),
+            "ent_coef": Range(1e-3, 0.05, log=True),
+            "n_epochs": [4, 8],
+        },
+        (0.003, 0.99, 0.95, 0.01, 4),
+        {"weight_decay": 0.0},
+    ),
 }
-PPO_FIRST = {"learning_rate": 0.003, "gamma": 0.99, "gae_lambda": 0.95, "ent_coef": 0.01}
-PPO_FIRST |= {"n_epochs": 4}
-PPO_TUNED = {
-    "weight_decay": 0.0,
-    "learning_rate": 0.0134,
-    "gamma": 0.98,
-    "gae_lambda": 0.843,
-    "ent_coef": 0.0456,
-    "n_epochs": 8,
-}
+TUNED: dict[str, dict[str, Any]] = {}
 
 
 def bsuite(task: str, steps: int, window: int, scale: tuple[float, float] | None = None) -> Test:
@@ -87,12 +109,14 @@ GROUPS = {
 TASKS = {test.name: replace(test, fresh=True) for tests in GROUPS.values() for test in tests}
 
 
-def tune_ppo(folder: Path) -> dict[str, Any]:
+def tune(agent: str, folder: Path) -> dict[str, Any]:
     """Each trial is one life on each of the tasks that the rule was tuned on."""
-    PPOParameters.search_space, PPOParameters.first_trial = PPO_SPACE, PPO_FIRST
+    parameters, space, first, fixed = SEARCHES[agent]
+    parameters.search_space, parameters.first_trial = space, dict(zip(space, first, strict=True))
     tests = Curriculum("tuned on", tuple(TASKS[test.name] for test in GROUPS["Tuned on"]))
-    options: dict[str, Any] = {"trials": TRIALS, "lives": 1, "workers": 1, "out": folder / "tune"}
-    return gridrobot_lab.tune("ppo", tests, set={"ppo.weight_decay": 0}, **options).parameters
+    options: dict[str, Any] = {"trials": TRIALS, "lives": 1, "workers": 1}
+    options["set"] = {f"{agent}.{name}": value for name, value in fixed.items()}
+    return gridrobot_lab.tune(agent, tests, out=folder / "tune" / agent, **options).parameters
 
 
 def figure(agent: str, test: Test, lives: int, folder: Path) -> str:
@@ -102,7 +126,7 @@ def figure(agent: str, test: Test, lives: int, folder: Path) -> str:
         agent,
         Curriculum(test.name, (replace(test, scale=None),)),
         lives=lives,
-        params={"ppo": PPO_TUNED} if agent == "ppo" else None,
+        params={agent: TUNED.get(agent, {})},
         out=folder / agent / test.name.replace("/", "-"),
         workers=1,
         report=False,
@@ -122,7 +146,7 @@ def main() -> None:
     if unknown := set(given.tasks) - TASKS.keys():
         parser.error(f"unknown task {unknown.pop()}; choose from {'; '.join(TASKS)}")
     if given.tune:
-        return print(tune_ppo(given.out))
+        return print({agent: tune(agent, given.out) for agent in SEARCHES})
     for title, tests in GROUPS.items():
         if chosen := [test for test in tests if test.name in (given.tasks or TASKS)]:
             heading(title, "Steps", "Last runs", *given.agents)

@@ -32,7 +32,7 @@ class AdaptiveParameters(Plasticity):
         "persistence": Range(2, 9),
         "fatigue": Range(0.05, 0.8, log=True),
         "bump_rate": Range(0.8, 10, log=True),
-        "recency": Range(0.6, 1),
+        "punishment": Range(0.03, 1, log=True),
     }
     first_trial: ClassVar = {name: Plasticity.model_fields[name].default for name in search_space}
 

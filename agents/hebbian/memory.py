@@ -7,6 +7,7 @@ it stood on, together with the walls round it now, turns on one cue cell.
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
@@ -67,13 +68,15 @@ def _turn_on_place(net: Net) -> None:
     if net.arrival >= 0:
         along = 1 if net.arrival & 1 else -net.map_side
         net.working[_POSITION] += -along if net.arrival & 2 else along
-    rows, cols = net.grid[0], net.grid[1]
-    for entry in range(net.sensed if cols else 0):
-        cell = int(net.active[entry]) - net.place_at
-        if 0 <= cell < rows * cols:
-            true = cell // cols * net.map_side + cell % cols
-            if true != net.working[_POSITION]:  # it bumped or slipped, and so has no heading
-                net.working[_POSITION], net.arrival = true, -1
+    rows, cols, cell, strongest = net.grid[0], net.grid[1], -1, -math.inf
+    for entry in range(net.sensed if cols else 0):  # a wrapper may have turned on several
+        index = int(net.active[entry]) - net.place_at
+        if 0 <= index < rows * cols and net.activity[entry] > strongest:
+            cell, strongest = index, net.activity[entry]
+    if cell >= 0:
+        true = cell // cols * net.map_side + cell % cols
+        if true != net.working[_POSITION]:  # it bumped or slipped, and so has no heading
+            net.working[_POSITION], net.arrival = true, -1
     place = net.working[_POSITION] % (len(net.sizes) - _first_place(net))  # the map wraps round
     turn_on(net, _first_place(net) + place, net.place_input)
 
@@ -111,12 +114,13 @@ def reinforce(net: Net, run: Run) -> None:
             for action in range(len(net.potentials)):
                 net.habituation[action, column] *= net.place_kept
                 net.weights[action, column] *= 1 - net.place_leak / net.steps
-    plasticity.reinforce(net, run)
+    plasticity.end_run(net, run, net.has_map and net.strict_limit)
 
 
 class MemoryParameters(Plasticity):
     map_side: int = Field(64, ge=2, le=1024, description="the place cells form a square this wide")
     use_place: bool = Field(True, description="false sums its moves even where it senses its place")
+    strict_limit: bool = Field(True, description="on a board, every truncated run is stuck")
     place_input: Positive = Field(2.44, description="the activity of a place cell")
     cue_input: Rate = Field(11.2, description="the activity of a cue cell")
     place_fatigue: Rate = Field(

@@ -44,6 +44,8 @@ def _from_release_2(header: Header, arrays: Arrays, arousal: float) -> None:
     is_past = np.zeros(len(arrays["peaks"]))
     if (senses := Senses.from_document(header.get("senses"))) is not None:
         is_past[: senses.size] = senses.ages > 0
+    elif (arrays["gains"][:-1] == 1).all():  # its inputs have no ages
+        header["parameters"]["recency"] = 1.0
     arrays |= {"is_past": is_past, "arousal": np.array(arousal)}
     if not arrays["experienced"]:  # it came from format 1, and has finished no run since
         arrays["runs"] = np.array(0)

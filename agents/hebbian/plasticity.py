@@ -21,6 +21,8 @@ from agents.runtime.stack import StackOption
 from gridrobot_env.senses import Senses
 from gridrobot_env.support.jit import jitable
 
+ROUNDING = 1e-10  # two returns count as equal if they differ by a smaller share
+
 
 def initialise(net: Net, rng: np.random.Generator) -> None:
     net.arousal = 1.0
@@ -99,28 +101,33 @@ def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: fl
 
 
 @jitable
-def _advantage(net: Net, total: float) -> float:
-    """(4) By how many spreads the run beat the usual return, for each of its steps."""
+def _surprise(net: Net, total: float) -> float:
+    """(4) By how many spreads the run beat the usual return."""
     gain = total - net.usual if net.runs else 0.0
     net.runs += 1
     rate = max(net.mean_rate, 1 / net.runs)
     net.usual += rate * (total - net.usual)
-    net.spread = math.sqrt((1 - rate) * net.spread**2 + rate * gain**2)
-    if not net.spread:
-        return 0.0
-    weight = net.punishment if gain < 0 else 1.0
-    return float(weight * gain / net.spread / net.steps**net.length_power)
+    if abs(gain) <= ROUNDING * abs(total):
+        gain = 0.0
+    net.spread = math.hypot(math.sqrt(1 - rate) * net.spread, math.sqrt(rate) * gain)
+    return float(gain / net.spread) if net.spread else 0.0
 
 
 @jitable
 def reinforce(net: Net, run: Run) -> None:
+    end_run(net, run, False)
+
+
+@jitable
+def end_run(net: Net, run: Run, strict: bool) -> None:
     """(5) One number moves all the run's traces into the weights.
 
-    A run is stuck if a limit cut it, and it earned no more than usual. Such a run also weakens
-    what it used, leaves some of its habituation, and (6) restores the arousal.
+    A run is stuck if a limit cut it and, unless `strict`, it earned no more than usual. Such a run
+    also weakens what it used, leaves some of its habituation, and (6) restores the arousal.
     """
-    stuck = run.truncated and (not net.runs or run.total <= net.usual)
-    advantage = _advantage(net, run.total)
+    surprise = _surprise(net, run.total)
+    stuck = run.truncated and (strict or surprise <= 0)
+    advantage = surprise / net.steps**net.length_power * (net.punishment if surprise < 0 else 1.0)
     damping = 1 / (1 + net.run_energy / net.steps)
     rate = net.a2 * damping * advantage * (net.on_success if advantage > 0 else net.on_failure)
     kept = max(1 - net.forgetting * net.on_failure, 0.0) if stuck else 1.0
@@ -150,7 +157,6 @@ class Plasticity(CodedLayer, StackOption, Signs):
     """The defaults are those of `hebbian-adaptive`."""
 
     silent_free: bool = Field(True, description="a free cell is an input of 0, not of -1")
-    recency: Share = Field(0.818, description="an input's strength, against one a step newer")
     constant: Rate = Field(0.51, description="the constant input")
     feedback: Rate = Field(0.0, description="the input that tells the last move")
     persistence: Rate = Field(5.45, description="at full arousal, the bonus for repeating a move")

@@ -89,14 +89,25 @@ def pole_weights(wrap):
 @pytest.mark.parametrize(
     "wrap",
     [
-        lambda env: TransformReward(env, lambda reward: reward * 2**-30),
-        lambda env: TransformReward(env, lambda reward: reward * 2**30),
+        lambda env: TransformReward(env, lambda reward: reward * 2**-600),
+        lambda env: TransformReward(env, lambda reward: reward * 2.0**600),
         lambda env: TransformObservation(env, lambda seen: seen * [2**-9, 1, 2**9, 4], None),
     ],
     ids=["tiny rewards", "huge rewards", "other inputs"],
 )
 def test_no_unit_matters(wrap):
     np.testing.assert_allclose(pole_weights(wrap), pole_weights(lambda env: env))
+
+
+@pytest.mark.parametrize("name", ["hebbian-adaptive", "hebbian-memory"])
+def test_returns_that_differ_by_rounding_are_equal(name):
+    def weights(error):
+        rng, env = np.random.default_rng(0), gym.make("MountainCar-v0", max_episode_steps=50)
+        env = TransformReward(env, lambda reward: reward + error * rng.normal())
+        return make_agent(name, env, 0).learn(2000).weights
+
+    np.testing.assert_array_equal(weights(1e-13), weights(0))
+    assert not np.allclose(weights(1e-6), weights(0))
 
 
 def test_a_format_1_agent_keeps_its_weights_and_its_greedy_choices():
@@ -138,6 +149,20 @@ def test_a_format_2_agent_keeps_its_weights_and_its_chances(actions, share):
     inputs = np.c_[old["gains"] * np.c_[seen, np.ones(200)] + old["shifts"], 0.363 * moved]
     odds = np.exp(inputs @ old["weights"].T + 5.74 * 0.8**2 * share * moved)
     np.testing.assert_allclose(agent.chances(seen, last), odds / odds.sum(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("name", ["hebbian-adaptive", "hebbian-memory"])
+def test_a_format_2_agent_of_another_environment_takes_new_values(name):
+    with np.load(SECOND.with_stem(name)) as file:
+        old = {**file, "header": json.dumps(json.loads(str(file["header"])) | {"senses": None})}
+    old["gains"][:-1], old["shifts"][:] = 1, 0
+    np.savez("old.npz", **old)
+    env = gym.Env()
+    env.observation_space = gym.spaces.Box(-1, 1, (len(old["gains"]) - 1,))
+    env.action_space = gym.spaces.Discrete(4)
+    agent = load_agent("old.npz", env)
+    agent.set_parameters(constant=0.25)
+    assert agent.mind["gains"][-1] == 0.25
 
 
 def test_a_stored_agent_goes_on_blaming_a_bump_on_the_newest_step():

@@ -107,6 +107,22 @@ def test_given_its_place_it_bears_random_starts_and_slip(board, settings):
     assert results.summary["score"].median() < 1.4
 
 
+def test_a_tiny_price_on_bumps_does_not_keep_it_from_searching_a_maze():
+    boards = [f"maze:rows=21:cols=21:seed={seed}" for seed in range(10)]
+    envs = [GridRobotEnv(board, bump_penalty=1e-6) for board in boards]
+    steps = [frozen_steps(make_agent("hebbian-memory", e, 0).learn(50_000), e, 0) for e in envs]
+    assert np.isfinite(steps).sum() >= 9
+
+
+def test_its_true_place_is_the_strongest_input_where_a_wrapper_turns_on_several():
+    env = GridRobotEnv("dyna", senses="walls+place", start="any")
+    rescaled = gym.wrappers.TransformObservation(env, lambda seen: (seen + 1) / 2, None)
+    agent = make_agent("hebbian-memory", rescaled, 0)
+    for seed in range(5):
+        state = agent.predict(rescaled.reset(seed=seed)[0])[1]
+        assert state[0, 1] == 64 * env.robot.row + env.robot.col
+
+
 def test_frozen_it_keeps_to_its_true_place_without_sensing_walls():
     env = GridRobotEnv("G....\n.#.#.\n..S..", senses="cell", slip=0.3, max_steps=200)
     agent = make_agent("hebbian-memory", env, 0)

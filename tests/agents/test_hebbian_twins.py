@@ -59,7 +59,9 @@ class Adaptive:
         self.k += 1
         self.m = total if self.k == 1 else self.m
         delta, r = total - self.m, max(self.p.mean_rate, 1 / self.k)
-        self.m, self.v = self.m + r * delta, (1 - r) * self.v + r * delta**2
+        self.m += r * delta
+        delta *= abs(delta) > 1e-10 * abs(total)
+        self.v += r * (delta**2 - self.v)
         A = delta and delta / np.sqrt(self.v) / len(self.energies) ** self.p.length_power
         return A * (self.p.punishment if delta < 0 else 1), truncated and delta <= 0
 
@@ -126,6 +128,10 @@ class Memory(Adaptive):
         self.heading = None if stopped else winner
         self.position += (0, 0) if stopped else DIRECTIONS[winner]
 
+    def judge(self, total, truncated):
+        A, stuck = super().judge(total, truncated)
+        return A, truncated if self.p.strict_limit else stuck
+
     def reinforce(self, A, stuck):
         p = self.p
         places = self.used & (np.arange(len(self.V)) >= len(self.V) - p.map_side**2)
@@ -145,12 +151,14 @@ NOISY = robot(sensor_noise=0.02)
 MARKED = robot("t-maze:length=3", senses=["walls", "marks"], history=2, sensor_noise=0.02)
 CASES = {
     "defaults": (Adaptive, NOISY, {}),
-    "every term": (Adaptive, NOISY, VIVID),
+    "every term": (Adaptive, NOISY, VIVID | {"recency": 0.8}),
     "no bumps": (Adaptive, NOISY, VIVID | {"use_bumped": False}),
     "noisy pay": (Adaptive, robot(max_steps=25, reward_noise=0.3, reward_chance=0.5), VIVID),
     "measurements": (Adaptive, lambda: gym.make("CartPole-v1", max_episode_steps=25), VIVID),
     "one-hot": (Adaptive, lambda: gym.make("CliffWalking-v1", max_episode_steps=30), VIVID),
     "places": (Memory, NOISY, {}),
+    "priced bumps": (Memory, robot(bump_penalty=0.01), {}),
+    "a lenient limit": (Memory, robot(bump_penalty=0.01), {"strict_limit": False}),
     "cues": (Memory, MARKED, VIVID),
     "places by the sensed walls": (Memory, NOISY, VIVID | {"use_bumped": False}),
     "true places": (Memory, robot("dyna", senses="walls+place", start="any"), VIVID),
