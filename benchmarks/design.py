@@ -21,7 +21,10 @@ from timing import heading, row
 from agents import HebbianStochasticAgent
 from agents.hebbian.plasticity import Plasticity
 
-PAIRS, FIRST_STEP, LAST_STEP, AVERAGED = 12, 0.7, 0.2, 50
+PAIRS, FIRST_STEP, LAST_STEP = 12, 0.7, 0.2
+# The loss is noisy. So in a second stage the mean goes only a share of the way to the better
+# candidates, and the result is its average over the last generations.
+LATER_GENERATIONS, LATER_STEP, LATER_SHARE, AVERAGED = 240, 0.3, 0.4, 140
 RATES_PER_RUN = {"mean_rate", "size_decay", "forgetting", "calming", "place_leak"}
 ABLATION_DRAWS, ROUND = 160, 4  # each part of the loss has its turn in a round of draws
 # For each term, the value that switches it off, where that is not 0.
@@ -58,28 +61,31 @@ def search(agent: str, log: Path | None) -> Values:
     mean = np.array([math.log(1 / 99) * (name in RATES_PER_RUN) for name in terms])
     shares = np.log(PAIRS + 0.5) - np.log(np.arange(1, PAIRS + 1))  # of the better half, by rank
     done = list(map(json.loads, log.read_text().splitlines())) if log and log.exists() else []
-    for generation, step in enumerate(np.geomspace(FIRST_STEP, LAST_STEP, GENERATIONS[agent])):
+    first = np.geomspace(FIRST_STEP, LAST_STEP, GENERATIONS[agent])
+    for generation, step in enumerate([*first, *[LATER_STEP] * LATER_GENERATIONS]):
+        later = generation >= len(first)
         shifts = step * rng.standard_normal((PAIRS, len(terms)))
         points = mean + np.concatenate([shifts, -shifts])
         if generation == len(done):
-            found = (losses(agent, values_at(p), generation) for p in points)
+            found = (losses(agent, values_at(p), generation, later) for p in points)
             done.append([sum(parts.values()) for parts in found])
             if log:
                 log.write_text("".join(f"{json.dumps(each)}\n" for each in done))
-        mean = np.average(points[np.argsort(done[generation])[:PAIRS]], 0, shares)
+        better = np.average(points[np.argsort(done[generation])[:PAIRS]], 0, shares)
+        mean = mean + LATER_SHARE * (better - mean) if later else better
         means.append(mean)
         if (generation + 1) % 10 == 0:
             loss = np.median(done[generation - 9 : generation + 1])
             print(f"{generation + 1}: loss {loss:.2f} near {values_at(mean)}", flush=True)
-    return values_at(np.mean(means[-AVERAGED:], axis=0))  # as the loss is noisy
+    return values_at(np.mean(means[-AVERAGED:], axis=0))
 
 
 def ablate(agent: str) -> None:
     """On seeds and boards that the search did not meet. Of `hebbian-memory`, its own terms."""
 
     def measure(values: Values) -> tuple[list[str], np.ndarray]:
-        first = GENERATIONS[agent]
-        found = [losses(agent, values, first + draw) for draw in range(ABLATION_DRAWS)]
+        first = GENERATIONS[agent] + LATER_GENERATIONS
+        found = [losses(agent, values, first + draw, True) for draw in range(ABLATION_DRAWS)]
         table = np.array([list(parts.values()) for parts in found])
         return list(found[0]), table.reshape(-1, ROUND, table.shape[1]).mean(axis=1)
 

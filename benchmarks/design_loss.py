@@ -158,10 +158,18 @@ PARTS: dict[str, dict[str, Boards | Outside]] = {
 }
 
 
-def losses(agent: str, values: Values, draw: int) -> Values:
+# The search's second stage, and the ablation, give more weight to what the first stage left weak.
+LATER_WEIGHTS: dict[str, Values] = {
+    "hebbian-adaptive": {"varied": 14, "slip": 2, "hard": 2.5, "catch": 0.8, "pole": 1},
+    "hebbian-memory": {"short budget": 2, "hard": 13, "maze": 5, "slip": 1},
+}
+
+
+def losses(agent: str, values: Values, draw: int, later: bool) -> Values:
     """Each part's loss on the seeds and boards that `draw` picks, or 0 if it is not its turn."""
+    weights = LATER_WEIGHTS[agent] if later else {}
     return {
-        name: part.weight * part.every * part.loss(agent, values, draw)
+        name: weights.get(name, part.weight) * part.every * part.loss(agent, values, draw)
         if (draw + index) % part.every == 0
         else 0.0
         for index, (name, part) in enumerate(PARTS[agent].items())

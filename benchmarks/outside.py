@@ -65,7 +65,24 @@ SEARCHES = {
         {"weight_decay": 0.0},
     ),
 }
-TUNED: dict[str, dict[str, Any]] = {}
+TUNED: dict[str, dict[str, Any]] = {
+    "actor-critic": {
+        "decay": 0.0001,
+        "constant": 0.139,
+        "learning_rate": 0.0833,
+        "actor_rate": 0.0775,
+        "gamma": 0.99,
+        "trace_decay": 0.883,
+    },
+    "ppo": {
+        "weight_decay": 0.0,
+        "learning_rate": 0.00692,
+        "gamma": 0.98,
+        "gae_lambda": 0.858,
+        "ent_coef": 0.024,
+        "n_epochs": 8,
+    },
+}
 
 
 def bsuite(task: str, steps: int, window: int, scale: tuple[float, float] | None = None) -> Test:

@@ -28,7 +28,7 @@ def choose(net: Net, inputs: Vector) -> int:
 
 class AdaptiveParameters(Plasticity):
     search_space: ClassVar = {
-        "a2": Range(0.3, 4, log=True),
+        "a2": Range(0.15, 3, log=True),
         "persistence": Range(2, 9),
         "fatigue": Range(0.05, 0.8, log=True),
         "bump_rate": Range(0.8, 10, log=True),
