@@ -31,7 +31,7 @@ ABLATION_DRAWS, ROUND = 160, 4  # each part of the loss has its turn in a round 
 NEUTRAL: Values = {"punishment": 1, "size_floor": 1e-9, "place_input": 1, "place_kept": 1}
 NEUTRAL["strict_limit"] = False
 CONTROLS = {"on_success", "on_failure"}
-GENERATIONS = {"hebbian-adaptive": 260, "hebbian-memory": 200}
+GENERATIONS = {"hebbian-adaptive": 260, "hebbian-memory": 90}
 # The terms that a rule does without: `recency` is 1, and the others are 0.
 UNUSED = {
     "hebbian-adaptive": ("recency", "feedback", "forgetting"),

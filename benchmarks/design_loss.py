@@ -160,8 +160,9 @@ PARTS: dict[str, dict[str, Boards | Outside]] = {
 
 # The search's second stage, and the ablation, give more weight to what the first stage left weak.
 LATER_WEIGHTS: dict[str, Values] = {
-    "hebbian-adaptive": {"varied": 14, "slip": 2, "hard": 2.5, "catch": 0.8, "pole": 1},
-    "hebbian-memory": {"short budget": 2, "hard": 13, "maze": 5, "slip": 1},
+    "hebbian-adaptive": {"short budget": 20, "noisy pay": 4, "rare pay": 1.5, "late pay": 1.5}
+    | {"varied": 18, "slip": 2, "hard": 4, "catch": 0.8, "pole": 1, "acrobot": 0.8},
+    "hebbian-memory": {"short budget": 3, "hard": 13, "maze": 4, "random starts": 3, "slip": 1},
 }
 
 

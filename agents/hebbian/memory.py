@@ -95,6 +95,9 @@ def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: fl
         if net.arrival >= 0:
             net.habituation[net.arrival ^ 2, here] -= net.entry_fatigue / net.place_input
         for action in range(len(net.potentials)):
+            # Otherwise the blocked moves would come to look like the untried ones.
+            if net.has_walls and inputs[action] > 0:
+                net.habituation[action, here] -= net.wall_fatigue / net.place_input
             net.trace[action, here] = 0  # only the last way out counts, so a loop earns nothing
     if net.use_bumped:
         net.working[_HEADING] = 0 if bumped else winner + 1
@@ -127,7 +130,8 @@ class MemoryParameters(Plasticity):
         0.216, description="potential lost by a move just made from a place"
     )
     entry_fatigue: Rate = Field(0.264, description="potential lost by the way back out of a place")
-    place_kept: Rate = Field(4.46, description="multiplies the consolidation of those two")
+    wall_fatigue: Rate = Field(0.5, description="potential lost there by a move towards a wall")
+    place_kept: Rate = Field(4.46, description="multiplies the consolidation of those three")
     place_leak: Share = Field(0.017, description="a used place's loss, times the run's steps")
     reversal: Rate = Field(6.0, description="at full arousal, taken off the move straight back")
     forgetting: Share = 0.0138
