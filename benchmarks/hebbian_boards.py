@@ -68,7 +68,8 @@ def memory(folder: Path | None, agent: str = "hebbian-memory") -> None:
     title(agent)
     report(agent, "`six-tests`", [curricula.load("six-tests")] * 200)
     report(agent, "`hard-tests`", [curricula.load("hard-tests")] * 500)
-    report(agent, "21 × 21 mazes", mazes(300))
+    report(agent, "21 × 21 mazes", mazes(500))
+    report(agent, "21 × 21 mazes, `bump_penalty=0.001`", mazes(100, bump_penalty=0.001))
     report(agent, "`labyrinth`", [on("labyrinth", 300_000)] * 60)
     for name, goal in MAPS.items() if folder else ():
         board = Board.load(Path(str(folder), f"{name}.map"), start=(31, 31), goal=goal)
@@ -84,7 +85,7 @@ def memory(folder: Path | None, agent: str = "hebbian-memory") -> None:
         report(agent, f"21 × 21 mazes, `slip={slip}`", mazes(50, slip=slip))
     report(agent, '21 × 21 mazes, `start="any"`', mazes(50, start="any"))
     for side in (63, 127):
-        report(agent, f"{side} × {side} mazes", mazes(10, side, 1_000_000))
+        report(agent, f"{side} × {side} mazes", mazes(30, side, 1_000_000))
 
 
 if __name__ == "__main__":

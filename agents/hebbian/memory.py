@@ -181,6 +181,9 @@ class MemoryParameters(Plasticity):
         mind["place_at"], mind["grid"] = (place.first, senses.grid) if senses and place else (0, 0)
         mind["marks_at"] = blocks["marks"].first if "marks" in blocks else 0
 
+    def hints(self) -> list[str]:
+        return [*super().hints(), "what its moves and senses mean, so which moves a wall blocks"]
+
     def check_loaded(self, mind: Any) -> None:
         super().check_loaded(mind)
         observed = len(mind["inputs"]) - 1

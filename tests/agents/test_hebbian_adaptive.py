@@ -73,7 +73,7 @@ def test_it_reads_nothing_of_info_but_the_bump(name):
         make_agent(name, env, 0).learn(3000) for env in (make(0, "trap"), Contrary(make(0, "trap")))
     )
     np.testing.assert_array_equal(plain.weights, lied_to.weights)
-    assert plain.parameters.hints() == ["bumped"]
+    assert plain.parameters.hints()[0] == "bumped"
 
 
 @pytest.mark.parametrize("setting", [{"reward_noise": 0.3}, {"reward_chance": 0.5}])

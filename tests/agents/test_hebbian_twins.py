@@ -122,6 +122,7 @@ class Memory(Adaptive):
         self.H[winner, self.here] -= p.place_fatigue / p.place_input
         if self.heading is not None:
             self.H[(self.heading + 2) % 4, self.here] -= p.entry_fatigue / p.place_input
+        self.H[:, self.here] -= self.walls * p.wall_fatigue / p.place_input
         self.T[:, self.here] = 0
         super().update(x, winner, chances, bumped)
         stopped = bumped if p.use_bumped else self.walls[winner]
