@@ -41,6 +41,8 @@ def print_scores(results: Tables) -> None:
         notes.append("The tests' scores are unlike, so there is no mean until each has a scale.")
     elif tests[1:]:
         notes.append("The mean is over all tests.")
+    if has_marks and any(test.mark is None for test in tests):
+        notes.append('"Pass all" counts only the tests that have a pass mark.')
     if any(row["thin"] for row in overall.values()):
         notes.append("* Thin: some lives had fewer runs than a score needs, and cannot pass.")
     console = Console()

@@ -86,9 +86,14 @@ def imported(modules: Iterable[str], source: Reader, in_functions: bool = True) 
         for file, inside in ((f"{path}/__init__.py", parts), (f"{path}.py", package)):
             if (text := source(file)) is not None:
                 files[file] = text
-                waiting += _imports(ast.parse(_essence(text)), inside, in_functions)
+                waiting += _imported_by(text, tuple(inside), in_functions)
                 break
     return files
+
+
+@lru_cache(maxsize=1024)
+def _imported_by(source: str, package: tuple[str, ...], in_functions: bool) -> list[list[str]]:
+    return list(_imports(ast.parse(_essence(source)), list(package), in_functions))
 
 
 def _imports(node: ast.AST, package: list[str], in_functions: bool) -> Iterator[list[str]]:
