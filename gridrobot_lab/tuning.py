@@ -17,8 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.parameters import Range
-from agents.registry import AGENTS
-from agents.runtime import coding
+from agents.runtime.coding import Coding
 from curricula import Curriculum
 from curricula.outside import Factory
 from gridrobot_env.boards.catalogue import BoardLike
@@ -121,9 +120,9 @@ def tune(
     if not met.has_mean:
         raise InputError("these tests' scores are on unlike scales: give each test a scale")
     fixed = {key.rpartition(".")[2] for key in values if not key.startswith("env.")}
-    unsensed = base.agent in AGENTS and any(test.env for test in met.tests)
-    left_out = fixed | (coding.SEARCH_SPACE.keys() if unsensed else frozenset())
-    space = {k: v for k, v in base.kind.search_space.items() if k not in left_out}
+    typed, outside = base.kind.parameters, any(test.env for test in met.tests)
+    idle = typed.need_senses if outside and typed and issubclass(typed, Coding) else ()
+    space = {k: v for k, v in base.kind.search_space.items() if k not in {*fixed, *idle}}
     if not space:
         raise InputError(f"{base.label} declares no search_space, so there is nothing to tune")
     rehearse(base, met)

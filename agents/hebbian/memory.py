@@ -18,6 +18,7 @@ from agents.parameters import Positive, Range, Rate, Share, State, carried, lear
 from agents.rule import Integers, Rule, Run, Vector, built_in, softmax_winner
 from agents.runtime.storage import check_range
 from gridrobot_env.senses import Senses
+from gridrobot_env.support.checks import InputError
 from gridrobot_env.support.jit import jitable
 from gridrobot_env.world import DIRECTIONS, MARKS
 
@@ -26,6 +27,18 @@ _CUE_CELLS = _MARKS << _SIDES
 # Where `working` holds the position on the map, the last mark, and the last move unless it
 # bumped. The last two are stored plus 1, so that 0 is none.
 _POSITION, _MARK, _HEADING = 1, 2, 3
+# The parameters that act only through the layer.
+_LAYER = (
+    "place_input",
+    "cue_input",
+    "place_fatigue",
+    "entry_fatigue",
+    "wall_fatigue",
+    "place_kept",
+    "place_leak",
+    "reversal",
+    "strict_limit",
+)
 
 
 @jitable
@@ -151,6 +164,7 @@ class MemoryParameters(Plasticity):
     growth: Rate = 0.0
     calming: Share = 0.0
 
+    need_senses: ClassVar = Plasticity.need_senses + _LAYER
     search_space: ClassVar = {
         "a2": Range(0.4, 5, log=True),
         "persistence": Range(1, 7),
@@ -180,6 +194,9 @@ class MemoryParameters(Plasticity):
         mind["has_map"] = "walls" in blocks or place is not None
         mind["place_at"], mind["grid"] = (place.first, senses.grid) if senses and place else (0, 0)
         mind["marks_at"] = blocks["marks"].first if "marks" in blocks else 0
+        for name in () if mind["has_map"] else _LAYER:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise InputError(f"{name} needs GridRobot's sense walls, place or cell")
 
     def hints(self) -> list[str]:
         return [*super().hints(), "what its moves and senses mean, so which moves a wall blocks"]
@@ -194,7 +211,7 @@ class MemoryParameters(Plasticity):
 
     @classmethod
     def migrate(cls, header: dict[str, Any], arrays: dict[str, Any]) -> None:
-        migration.memory(header, arrays)
+        migration.memory(header, arrays, _LAYER)
 
 
 MEMORY = built_in(

@@ -31,11 +31,13 @@ def adaptive(header: Header, arrays: Arrays) -> None:
         _from_release_2(header, arrays, arousal)
 
 
-def memory(header: Header, arrays: Arrays) -> None:
+def memory(header: Header, arrays: Arrays, layer: tuple[str, ...]) -> None:
     if "reach" in arrays:
         _from_release_2(header, arrays, 1.0)
         # Its place cells were learned by the sum of its moves, whatever it sensed.
         header["parameters"]["use_place"] = False
+        for name in () if arrays["has_map"] else layer:  # they had no effect
+            header["parameters"].pop(name, None)
         arrays |= {"has_walls": arrays["has_map"], "place_at": np.array(0), "grid": np.zeros(2)}
 
 

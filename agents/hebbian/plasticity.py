@@ -106,9 +106,9 @@ def _surprise(net: Net, total: float) -> float:
     gain = total - net.usual if net.runs else 0.0
     net.runs += 1
     rate = max(net.mean_rate, 1 / net.runs)
-    net.usual += rate * (total - net.usual)
-    if abs(gain) <= ROUNDING * abs(total):
-        gain = 0.0
+    if abs(gain) <= ROUNDING * (abs(total) + net.spread):
+        gain, net.usual = 0.0, total
+    net.usual += rate * gain
     net.spread = math.hypot(math.sqrt(1 - rate) * net.spread, math.sqrt(rate) * gain)
     return float(gain / net.spread) if net.spread else 0.0
 

@@ -4,7 +4,7 @@ Recoding adds no information, but it changes how well a network learns. So every
 weights, except the paper's, has the same two parameters for it.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ Floats = NDArray[np.float64]
 class Coding(Parameters):
     silent_free: bool = Field(False, description="a free cell is an input of 0, not of -1")
     recency: Share = Field(1.0, description="an input's strength, against one a step newer")
+
+    need_senses: ClassVar = tuple(SEARCH_SPACE)  # the parameters that do nothing without them
 
     def coding(self, senses: Senses | None, observed: int) -> tuple[Floats, Floats]:
         """An input is `gain * observation + shift`. One that is no sense is left as it is."""

@@ -110,6 +110,30 @@ def test_returns_that_differ_by_rounding_are_equal(name):
     assert not np.allclose(weights(1e-6), weights(0))
 
 
+class Flat(gym.Env):
+    """Its first run pays 1 less than all the others, whatever the action."""
+
+    observation_space, action_space = gym.spaces.Discrete(1), gym.spaces.Discrete(2)
+
+    def __init__(self, pay, cut):
+        self.pay, self.cut, self.runs = pay, cut, 0
+
+    def reset(self, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        self.runs += 1
+        return 0, self.pay - (self.runs == 1), not self.cut, self.cut, {}
+
+
+@pytest.mark.parametrize("pay", [0, 1, -3])
+def test_equal_returns_come_to_count_as_usual_even_at_zero(pay):
+    assert make_agent("hebbian-adaptive", Flat(pay, True), 0).learn(1000).mind["arousal"] == 1
+    agent = make_agent("hebbian-adaptive", Flat(pay, False), 0, mean_rate=0.5).learn(200)
+    settled = agent.weights.copy()
+    np.testing.assert_array_equal(agent.learn(3000).weights, settled)
+
+
 def test_a_format_1_agent_keeps_its_weights_and_its_greedy_choices():
     agent, rng = load_agent(STORED), np.random.default_rng(0)
     with np.load(STORED) as old:
@@ -155,7 +179,7 @@ def test_a_format_2_agent_keeps_its_weights_and_its_chances(actions, share):
 def test_a_format_2_agent_of_another_environment_takes_new_values(name):
     with np.load(SECOND.with_stem(name)) as file:
         old = {**file, "header": json.dumps(json.loads(str(file["header"])) | {"senses": None})}
-    old["gains"][:-1], old["shifts"][:] = 1, 0
+    old["gains"][:-1], old["shifts"][:], old["has_map"] = 1, 0, False
     np.savez("old.npz", **old)
     env = gym.Env()
     env.observation_space = gym.spaces.Box(-1, 1, (len(old["gains"]) - 1,))

@@ -80,6 +80,13 @@ def test_without_walls_the_fixed_layer_is_silent_and_has_no_picture():
     assert not hasattr(make_agent("hebbian-adaptive", GridRobotEnv()), "over_board")
 
 
+@pytest.mark.parametrize("values", [{"place_fatigue": 2}, {"strict_limit": False}])
+def test_a_value_for_a_silent_layer_is_refused(values):
+    for env in (gym.make("CartPole-v1"), GridRobotEnv(senses="window")):
+        with pytest.raises(ValueError, match="needs GridRobot's sense walls, place or cell"):
+            make_agent("hebbian-memory", env, **values)
+
+
 def test_a_file_that_points_outside_the_inputs_is_refused(learned):
     learned.save("agent.npz")
     with np.load("agent.npz") as file:

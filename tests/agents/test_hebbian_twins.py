@@ -59,9 +59,9 @@ class Adaptive:
         self.k += 1
         self.m = total if self.k == 1 else self.m
         delta, r = total - self.m, max(self.p.mean_rate, 1 / self.k)
-        self.m += r * delta
-        delta *= abs(delta) > 1e-10 * abs(total)
-        self.v += r * (delta**2 - self.v)
+        if abs(delta) <= 1e-10 * (abs(total) + np.sqrt(self.v)):
+            delta, self.m = 0, total
+        self.m, self.v = self.m + r * delta, self.v + r * (delta**2 - self.v)
         A = delta and delta / np.sqrt(self.v) / len(self.energies) ** self.p.length_power
         return A * (self.p.punishment if delta < 0 else 1), truncated and delta <= 0
 

@@ -192,11 +192,11 @@ def test_tuning_seeks_the_higher_return(files):
     assert tune("levers:Always", env="levers:Levers", **options)[:2] == ({"action": 1}, 1)
 
 
-@pytest.mark.parametrize("agent", ["actor-critic", "reinforce"])
-def test_tuning_leaves_out_the_coding_of_senses_that_a_task_lacks(agent, files):
+@pytest.mark.parametrize("agent", ["actor-critic", "hebbian-memory"])
+def test_tuning_leaves_out_the_parameters_of_senses_that_a_task_lacks(agent, files):
     tuned = tune(agent, env="levers:Levers", trials=2, lives=1, runs=3, workers=1)
     assert tuned.parameters
-    assert not tuned.parameters.keys() & {"recency", "silent_free"}
+    assert not tuned.parameters.keys() & {"recency", "silent_free", "place_input"}
 
 
 def test_an_id_that_only_the_script_registered_reaches_the_workers(monkeypatch):
