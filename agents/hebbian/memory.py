@@ -137,30 +137,30 @@ class MemoryParameters(Plasticity):
     map_side: int = Field(64, ge=2, le=1024, description="the place cells form a square this wide")
     use_place: bool = Field(True, description="false sums its moves even where it senses its place")
     strict_limit: bool = Field(True, description="on a board, every truncated run is stuck")
-    place_input: Positive = Field(1.98, description="the activity of a place cell")
-    cue_input: Rate = Field(33.3, description="the activity of a cue cell")
+    place_input: Positive = Field(1.74, description="the activity of a place cell")
+    cue_input: Rate = Field(11.1, description="the activity of a cue cell")
     place_fatigue: Rate = Field(
-        0.216, description="potential lost by a move just made from a place"
+        0.784, description="potential lost by a move just made from a place"
     )
-    entry_fatigue: Rate = Field(0.264, description="potential lost by the way back out of a place")
-    wall_fatigue: Rate = Field(0.5, description="potential lost there by a move towards a wall")
-    place_kept: Rate = Field(4.46, description="multiplies the consolidation of those three")
-    place_leak: Share = Field(0.017, description="a used place's loss, times the run's steps")
-    reversal: Rate = Field(6.0, description="at full arousal, taken off the move straight back")
-    forgetting: Share = 0.0138
-    persistence: Rate = 2.24
-    recency: Share = 0.0612
-    constant: Rate = 0.317
+    entry_fatigue: Rate = Field(0.865, description="potential lost by the way back out of a place")
+    wall_fatigue: Rate = Field(0.637, description="potential lost there by a move towards a wall")
+    place_kept: Rate = Field(1.48, description="multiplies the consolidation of those three")
+    place_leak: Share = Field(0.00672, description="a used place's loss, times the run's steps")
+    reversal: Rate = Field(3.73, description="at full arousal, taken off the move straight back")
+    forgetting: Share = 0.0107
+    persistence: Rate = 3.01
+    recency: Share = 0.0893
+    constant: Rate = 0.53
     feedback: Rate = 0.0
-    fatigue: Rate = 0.0169
-    bump_rate: Rate = 3.04
-    consolidation: Share = 0.111
-    a2: Rate = 1.4
-    mean_rate: Share = 0.0263
+    fatigue: Rate = 0.0138
+    bump_rate: Rate = 0.485
+    consolidation: Share = 0.166
+    a2: Rate = 1.71
+    mean_rate: Share = 0.0121
     punishment: Rate = 0.0
-    length_power: Share = 0.112
-    size_decay: Share = 0.0299
-    size_floor: Positive = 0.232
+    length_power: Share = 0.0849
+    size_decay: Share = 0.00193
+    size_floor: Positive = 0.257
     growth: Rate = 0.0
     calming: Share = 0.0
 

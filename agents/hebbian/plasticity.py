@@ -157,24 +157,24 @@ class Plasticity(CodedLayer, StackOption, Signs):
     """The defaults are those of `hebbian-adaptive`."""
 
     silent_free: bool = Field(True, description="a free cell is an input of 0, not of -1")
-    constant: Rate = Field(0.621, description="the constant input")
+    constant: Rate = Field(0.756, description="the constant input")
     feedback: Rate = Field(0.0, description="the input that tells the last move")
-    persistence: Rate = Field(5.79, description="at full arousal, the bonus for repeating a move")
-    fatigue: Rate = Field(0.275, description="habituation of a move, for the rest of the run")
-    bump_rate: Rate = Field(4.51, description="lasting weakening of a move that bumps")
+    persistence: Rate = Field(5.83, description="at full arousal, the bonus for repeating a move")
+    fatigue: Rate = Field(0.187, description="habituation of a move, for the rest of the run")
+    bump_rate: Rate = Field(3.51, description="lasting weakening of a move that bumps")
     use_bumped: bool = Field(True, description="false ignores bumps, as a control")
-    mean_rate: Share = Field(0.101, description="rate of the returns' running mean and spread")
-    punishment: Rate = Field(0.23, description="multiplies an advantage below zero")
-    length_power: Share = Field(0.282, description="the run's steps to this power divide it")
-    a2: Rate = Field(0.556, description="rate of the reinforcement")
-    size_decay: Share = Field(0.0849, description="decay of an input's sum of squared changes")
+    mean_rate: Share = Field(0.143, description="rate of the returns' running mean and spread")
+    punishment: Rate = Field(0.415, description="multiplies an advantage below zero")
+    length_power: Share = Field(0.552, description="the run's steps to this power divide it")
+    a2: Rate = Field(0.368, description="rate of the reinforcement")
+    size_decay: Share = Field(0.113, description="decay of an input's sum of squared changes")
     size_floor: Positive = Field(
-        0.0287, description="added to that sum, whose root divides a change"
+        0.00824, description="added to that sum, whose root divides a change"
     )
-    growth: Rate = Field(2.59, description="a change is times 1 + growth × its input's strength")
-    consolidation: Share = Field(0.289, description="share of a stuck run's habituation that lasts")
+    growth: Rate = Field(4.91, description="a change is times 1 + growth × its input's strength")
+    consolidation: Share = Field(0.527, description="share of a stuck run's habituation that lasts")
     forgetting: Share = Field(0.0, description="share of its used weights that a stuck run loses")
-    calming: Share = Field(0.00558, description="share of the arousal lost in any other run")
+    calming: Share = Field(0.0031, description="share of the arousal lost in any other run")
 
     synapses: ClassVar = ("weights", "habituation")
 
