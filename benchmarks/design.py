@@ -28,8 +28,11 @@ LATER_GENERATIONS, LATER_STEP, LATER_SHARE, AVERAGED = 240, 0.3, 0.4, 140
 RATES_PER_RUN = {"mean_rate", "size_decay", "forgetting", "calming", "place_leak"}
 ABLATION_DRAWS, ROUND = 160, 4  # each part of the loss has its turn in a round of draws
 # For each term, the value that switches it off, where that is not 0.
-NEUTRAL: Values = {"punishment": 1, "size_floor": 1e-9, "place_input": 1, "place_kept": 1}
+NEUTRAL: Values = {"punishment": 1, "size_floor": 1e-9, "place_input": 1}
 NEUTRAL["strict_limit"] = False
+# The search gives these values, but they gain nothing, so the defaults are neutral. The ablation
+# switches them on.
+DROPPED: Values = {"place_kept": 1.48, "place_leak": 0.00672}
 CONTROLS = {"on_success", "on_failure"}
 GENERATIONS = {"hebbian-adaptive": 260, "hebbian-memory": 90}
 # The terms that a rule does without: `recency` is 1, and the others are 0.
@@ -90,12 +93,12 @@ def ablate(agent: str) -> None:
         return list(found[0]), table.reshape(-1, ROUND, table.shape[1]).mean(axis=1)
 
     defaults, (names, whole) = HebbianStochasticAgent.rule_named(agent).parameters(), measure({})
-    heading("Term", "Default", "Neutral", "Added loss", "Most harmed")
+    heading("Term", "Default", "Changed to", "Added loss", "Most harmed")
     terms = list(terms_of(agent))
     if agent == "hebbian-memory":
         terms = [term for term in terms if term not in Plasticity.model_fields] + ["strict_limit"]
     for term in terms:
-        off = NEUTRAL.get(term, 0)
+        off = (NEUTRAL | DROPPED).get(term, 0)
         added = measure({term: off})[1] - whole
         total, worst = added.sum(axis=1), names[added.mean(axis=0).argmax()]
         error = total.std(ddof=1) / math.sqrt(len(total))

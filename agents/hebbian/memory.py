@@ -121,8 +121,8 @@ def blind_update(net: Net, inputs: Vector, winner: int, bumped: bool, reward: fl
 def reinforce(net: Net, run: Run) -> None:
     """What lasts of a stuck run's habituation sends the next run to other places.
 
-    The places that a run used also leak, so that a detour does not set for good. In a long run
-    each leaks less, as there are more places at which to go wrong.
+    The places that a run used may also leak. In a long run each leaks less, as there are more
+    places at which to go wrong.
     """
     for entry in range(net.used_count):
         column = net.used[entry]
@@ -144,8 +144,8 @@ class MemoryParameters(Plasticity):
     )
     entry_fatigue: Rate = Field(0.865, description="potential lost by the way back out of a place")
     wall_fatigue: Rate = Field(0.637, description="potential lost there by a move towards a wall")
-    place_kept: Rate = Field(1.48, description="multiplies the consolidation of those three")
-    place_leak: Share = Field(0.00672, description="a used place's loss, times the run's steps")
+    place_kept: Rate = Field(1.0, description="multiplies the consolidation of those three")
+    place_leak: Share = Field(0.0, description="a used place's loss, times the run's steps")
     reversal: Rate = Field(3.73, description="at full arousal, taken off the move straight back")
     forgetting: Share = 0.0107
     persistence: Rate = 3.01
@@ -169,8 +169,8 @@ class MemoryParameters(Plasticity):
         "a2": Range(0.4, 5, log=True),
         "persistence": Range(1, 7),
         "place_input": Range(1, 10, log=True),
-        "place_fatigue": Range(0.02, 1, log=True),
-        "entry_fatigue": Range(0.02, 1, log=True),
+        "place_fatigue": Range(0.1, 3, log=True),
+        "entry_fatigue": Range(0.1, 3, log=True),
     }
 
     def cells(self) -> tuple[int, int]:

@@ -160,7 +160,7 @@ CASES = {
     "places": (Memory, NOISY, {}),
     "priced bumps": (Memory, robot(bump_penalty=0.01), {}),
     "a lenient limit": (Memory, robot(bump_penalty=0.01), {"strict_limit": False}),
-    "cues": (Memory, MARKED, VIVID),
+    "cues": (Memory, MARKED, VIVID | {"place_kept": 2, "place_leak": 0.3}),
     "places by the sensed walls": (Memory, NOISY, VIVID | {"use_bumped": False}),
     "true places": (Memory, robot("dyna", senses="walls+place", start="any"), VIVID),
     "cells alone": (Memory, robot("dyna", senses="cell", slip=0.2), {}),
