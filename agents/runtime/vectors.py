@@ -53,8 +53,16 @@ def _compiled_dot(left: Vector, right: Vector) -> Callable[[Vector, Vector], flo
 def _compiled_add(
     target: Vector, factor: float, source: Vector
 ) -> Callable[[Vector, float, Vector], None]:
+    if not str(target.dtype).startswith("float"):
+        raise InputError(f"add_scaled adds to floats, not to {target.dtype}")
+
     def one_by_one(target: Vector, factor: float, source: Vector) -> None:
         check_lengths(target, source)
+        gap, stride = target.ctypes.data - source.ctypes.data, source.strides[0]
+        if 0 < gap < len(source) * stride and gap % stride == 0:  # a later slice of the source
+            for index in range(len(source) - 1, -1, -1):
+                target[index] += factor * source[index]
+            return
         for index in range(len(source)):
             target[index] += factor * source[index]
 

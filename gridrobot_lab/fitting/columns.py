@@ -67,6 +67,15 @@ def _name(field: str) -> str:
     return "col" if name == "column" else name
 
 
+def _is_slip(typed: str, name: str) -> bool:
+    """Whether one letter was added, dropped or changed, or two neighbours were swapped."""
+    at = sum(typed.startswith(name[: size + 1]) for size in range(len(name)))
+    swapped = name[:at] + name[at : at + 2][::-1] + name[at + 2 :]
+    return typed == swapped or not {typed[at:], typed[at + 1 :]}.isdisjoint(
+        {name[at:], name[at + 1 :]}
+    )
+
+
 def _check_size(paths: Sequence[Place]) -> None:
     size = lines = 0
     for path in paths:
@@ -95,8 +104,11 @@ def _header_of(path: Place) -> _Header:
                 for name in (name for name in known if names.count(name) > 1):
                     raise InputError(f"{path}, line {number}: two columns are called {name}")
                 for name in (name for name in OPTIONAL if name not in names):
-                    if f"{name}s" in names:
-                        raise InputError(f"{path}, line {number}: call the column {name}s {name}")
+                    for slip in (other for other in names if _is_slip(other, name)):
+                        raise InputError(
+                            f"{path}, line {number}: call the column {slip} {name} to have it "
+                            "read, or give it a clearly different name"
+                        )
                 return _Header(number, separator, fields, {n: names.index(n) for n in known})
     raise InputError(
         f"{path}: it needs a header with the columns {', '.join(REQUIRED)}, and has no "

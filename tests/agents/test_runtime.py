@@ -129,6 +129,18 @@ def test_vectors_of_different_lengths_are_refused(jit):
 
 
 @pytest.mark.parametrize("jit", [False, True])
+def test_overlapping_slices_add_as_in_numpy(jit):
+    def update(net, inputs, action, bumped, reward):
+        net.weights[:] = 1
+        add_scaled(net.weights[0, 1:4], 2.0, net.weights[0, :3])
+        add_scaled(net.weights[1, 4:7], 2.0, net.weights[1, 5:8])
+        add_scaled(net.weights[1:, 9], 2.0, net.weights[:-1, 9])
+
+    agent = RuleAgent(GridRobotEnv(), 0, PAPER.replace(blind_update=update, jit=jit)).learn(1)
+    assert (agent.weights == 3).sum() == 9
+
+
+@pytest.mark.parametrize("jit", [False, True])
 def test_a_rule_that_always_gives_up_is_stopped(jit):
     rule = Rule("idle", Parameters, lambda *_: GIVE_UP, no_update, no_reinforcement, jit)
     with pytest.raises(ValueError, match="gives up every run"):

@@ -348,6 +348,9 @@ def test_another_order_of_tests_is_refused_where_a_set_would_be_unclear():
         ("subject,run,row,col\n#12,1,0,0\n#12,1,0,1\n", "line 2: it starts with #"),
         ("subject run note row col n\na 1  0 0 1\na 1  0 1 2\n", "line 2: it has fewer fields"),
         ("subject,run,row,col,rewards\na,1,0,0,1\na,1,0,1,\n", "call the column rewards reward"),
+        ("subject,run,row,col,rewrad\na,1,0,0,1\na,1,0,1,\n", "call the column rewrad reward"),
+        ("subject,run,row,col,acton\na,1,0,0,1\na,1,0,1,\n", "call the column acton action"),
+        ("subject,run,row,col,layuut\na,1,0,0,0\na,1,0,1,0\n", "call the column layuut layout"),
     ],
 )
 def test_an_ambiguous_file_is_refused(text, message):

@@ -101,7 +101,8 @@ def _claims(lessons: Lessons) -> None:
         tolerance = TUNED_TOLERANCE if cells[0].tuning else FIXED_TOLERANCE
         cases = {cell: lessons[cell].near(table[cell].exponent, tolerance) for cell in cells}
         others = "".join(
-            f" {c.label}: {lessons[c].exponent_in_words}, against {table[c].exponent:.2f}."
+            f" {lessons.plan.name(c)}: {lessons[c].exponent_in_words}, against "
+            f"{table[c].exponent:.2f}."
             for c in cells
             if cases[c] != YES
         )
