@@ -158,7 +158,7 @@ PARTS: dict[str, dict[str, Boards | Outside]] = {
 }
 
 
-# The search's second stage, and the ablation, give more weight to what the first stage left weak.
+# The search's second stage, and the ablation, shift weight to what the first stage left weak.
 LATER_WEIGHTS: dict[str, Values] = {
     "hebbian-adaptive": {"short budget": 20, "noisy pay": 4, "rare pay": 1.5, "late pay": 1.5}
     | {"varied": 18, "slip": 2, "hard": 4, "catch": 0.8, "pole": 1, "acrobot": 0.8},

@@ -69,11 +69,11 @@ def _name(field: str) -> str:
 
 def _is_slip(typed: str, name: str) -> bool:
     """Whether one letter was added, dropped or changed, or two neighbours were swapped."""
-    at = sum(typed.startswith(name[: size + 1]) for size in range(len(name)))
-    swapped = name[:at] + name[at : at + 2][::-1] + name[at + 2 :]
-    return typed == swapped or not {typed[at:], typed[at + 1 :]}.isdisjoint(
-        {name[at:], name[at + 1 :]}
-    )
+    shared = sum(typed.startswith(name[: size + 1]) for size in range(len(name)))
+    found, meant = typed[shared:], name[shared:]
+    is_added, is_dropped = found[1:] == meant, found == meant[1:]
+    is_changed, is_swapped = found[1:] == meant[1:], found == meant[:2][::-1] + meant[2:]
+    return is_added or is_dropped or is_changed or is_swapped
 
 
 def _check_size(paths: Sequence[Place]) -> None:

@@ -72,9 +72,13 @@ def exponents(lessons: Lessons) -> None:
     write(lessons.folder / "exponents.csv", pl.DataFrame(rows).fill_nan(None).write_csv().encode())
 
 
+def _tolerance(cell: Condition) -> float:
+    return TUNED_TOLERANCE if cell.tuning else FIXED_TOLERANCE
+
+
 def matches(lessons: Lessons, cell: Condition) -> bool:
     gap = abs(lessons[cell].exponent().value - lessons.plan.table[cell].exponent)
-    return gap <= (TUNED_TOLERANCE if cell.tuning else FIXED_TOLERANCE)
+    return gap <= _tolerance(cell)
 
 
 def _row(lessons: Lessons, cell: Condition) -> list[object]:
@@ -98,7 +102,7 @@ def _claims(lessons: Lessons) -> None:
         "tuned rates, N ≥ 200": [c for c in table if c.tuning and c.inputs >= 200],
     }
     for name, cells in groups.items():
-        tolerance = TUNED_TOLERANCE if cells[0].tuning else FIXED_TOLERANCE
+        tolerance = _tolerance(cells[0])
         cases = {cell: lessons[cell].near(table[cell].exponent, tolerance) for cell in cells}
         others = "".join(
             f" {lessons.plan.name(c)}: {lessons[c].exponent_in_words}, against "
